@@ -1,0 +1,44 @@
+// Package fault is the error that farhand shows to its callers, people and
+// models alike: a stable code, and a message that names the cause and the next
+// step. It reads the same at every door.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"syscall"
+)
+
+// Error is a refusal or a failure that a caller can act on.
+type Error struct {
+	Status  int    `json:"-"` // the HTTP status
+	OK      bool   `json:"ok"`
+	Code    string `json:"code"`
+	Message string `json:"error"`
+	// ApprovalID names the pending call that the request waits for, if any.
+	ApprovalID string `json:"approvalId,omitempty"`
+}
+
+// New returns an Error with a formatted message.
+func New(status int, code, format string, args ...any) *Error {
+	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid returns the Error for a request that cannot be understood.
+func Invalid(format string, args ...any) *Error {
+	return New(http.StatusBadRequest, "invalid", format, args...)
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// From returns the Error in err's chain, or describes err as the host's own failure.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return New(http.StatusInsufficientStorage, "disk_full", "the host's disk is full (%v); free some space and try again", err)
+	}
+	return New(http.StatusInternalServerError, "internal", "%v", err)
+}
