@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+
+// No name resolves but loopback's, so a page that a test forgot to route fails instead of reaching the real site.
+const offline = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--no-first-run',
+  '--no-proxy-server',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1',
+];
+
+/** Starts headless Chromium on a new profile, with the unpacked `extension` if given, and returns its context. */
+export async function launchChromium(t, { extension } = {}) {
+  const profile = await mkdtemp(join(tmpdir(), 'farhand-chromium-'));
+  let context;
+  t.after(async () => {
+    await context?.close();
+    await rm(profile, { recursive: true, force: true, maxRetries: 5 });
+  });
+  const loading = extension ? [`--disable-extensions-except=${extension}`, `--load-extension=${extension}`] : [];
+  context = await chromium.launchPersistentContext(profile, {
+    executablePath: findChromium(),
+    args: ['--disable-gpu', ...offline, ...loading],
+    ignoreDefaultArgs: extension ? ['--disable-extensions'] : [],
+  });
+  context.setDefaultTimeout(60_000);
+  return context;
+}
+
+function findChromium() {
+  if (process.env.CHROMIUM) return process.env.CHROMIUM;
+  const folders = process.env.PATH.split(delimiter);
+  const paths = ['chromium', 'chromium-browser'].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = paths.find((path) => existsSync(path));
+  if (!found) throw new Error('there is no chromium on PATH; run "make test-browser", or set CHROMIUM to its path');
+  return found;
+}

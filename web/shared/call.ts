@@ -1,0 +1,47 @@
+// A call as the host describes it; docs/api.md explains each field.
+
+export type Status = 'pending' | 'running' | 'waiting' | 'ok' | 'error' | 'timeout' | 'stopped' | 'denied' | 'lost';
+
+export interface Call {
+  id: string;
+  tool: string;
+  status: Status;
+  exit_code: number | null;
+  text: string;
+  duration_ms: number;
+  output_bytes: number;
+  stderr_bytes?: number;
+  replayed: boolean;
+  summary: string;
+  /** Absent from lists, and from the reply that makes the call. */
+  args?: Record<string, unknown>;
+  caller: string;
+  door: string;
+  created_at: string;
+  cpu_ms?: number;
+  peak_memory_bytes?: number;
+  /** Present only while the call is pending. */
+  approval?: { reason: string; needs?: string[] | null; expires_at: string };
+}
+
+/** Reports whether a call has ended, after which its status never changes. */
+export function isFinal(status: Status): boolean {
+  return status !== 'pending' && status !== 'running' && status !== 'waiting';
+}
+
+/** Gives "12 ms", "3.4 s", "2 min 5 s" or "1 h 20 min". */
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.floor(ms))} ms`;
+  if (ms < 60_000) return `${(Math.floor(ms / 100) / 10).toFixed(1)} s`;
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 60) return `${minutes} min ${Math.floor(ms / 1000) % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Gives "512 B", "1.5 KiB" and so on. */
+export function formatBytes(count: number): string {
+  if (count < 1024) return `${count} B`;
+  const units = ['KiB', 'MiB', 'GiB', 'TiB'];
+  const power = Math.min(Math.floor(Math.log2(count) / 10), units.length);
+  return `${(count / 1024 ** power).toFixed(1)} ${units[power - 1]}`;
+}

@@ -1,0 +1,77 @@
+import { formatBytes } from './call.ts';
+import { arrange, h } from './dom.ts';
+import { type Line, maxLines, Screen, type Stream } from './screen.ts';
+import { plain, type Style } from './sgr.ts';
+
+/**
+ * Shows a call's output as it arrives, in colour. The document or shadow root that holds `element` must adopt
+ * live-view.css, which hides the view while it is empty.
+ */
+export class LiveView {
+  readonly element: HTMLElement = h('div', {
+    class: 'live-view',
+    role: 'log',
+    'aria-label': 'Output',
+    'aria-live': 'off', // a build log read aloud would drown everything else
+    tabindex: 0,
+  });
+  readonly #rows = new WeakMap<Line, HTMLElement>();
+  readonly #forgottenNote = h('div', { class: 'dim italic' }, `… only the last ${maxLines} lines are shown`);
+  #screen = new Screen();
+  #paintIsDue = false;
+
+  write(bytes: Uint8Array, stream: Stream = 'stdout'): void {
+    this.#screen.write(bytes, stream);
+    this.#schedulePaint();
+  }
+
+  /** Says in the view that this many bytes were passed over. */
+  skip(byteCount: number): void {
+    this.#screen.interrupt(`… ${formatBytes(byteCount)} skipped`);
+    this.#schedulePaint();
+  }
+
+  clear(): void {
+    this.#screen = new Screen();
+    this.element.replaceChildren();
+  }
+
+  #schedulePaint(): void {
+    if (this.#paintIsDue) return;
+    this.#paintIsDue = true;
+    requestAnimationFrame(() => {
+      this.#paintIsDue = false;
+      this.#paint();
+    });
+  }
+
+  #paint(): void {
+    const { element } = this;
+    const atBottom = element.scrollHeight - element.scrollTop - element.clientHeight < 8;
+    const rows = this.#screen.lines.map((line) => this.#row(line));
+    arrange(element, this.#screen.forgotten > 0 ? [this.#forgottenNote, ...rows] : rows);
+    if (atBottom) element.scrollTop = element.scrollHeight;
+  }
+
+  #row(line: Line): HTMLElement {
+    const row = this.#rows.get(line) ?? h('div');
+    if (line.changed) {
+      line.changed = false;
+      this.#rows.set(line, row);
+      // The newline gives an empty line its height, and keeps lines apart in textContent.
+      row.replaceChildren(...line.runs().map(({ text, style }) => styled(text, style)), '\n');
+    }
+    return row;
+  }
+}
+
+const classes = ['bold', 'dim', 'italic', 'underline', 'strike'] as const;
+
+function styled(text: string, style: Style): Node | string {
+  if (style === plain) return text;
+  const span = h('span', { class: classes.filter((name) => style[name]).join(' ') }, text);
+  // Properties, unlike a style attribute, are allowed under a strict Content Security Policy.
+  span.style.color = (style.inverse ? (style.background ?? 'var(--paper)') : style.foreground) ?? '';
+  span.style.backgroundColor = (style.inverse ? (style.foreground ?? 'var(--ink)') : style.background) ?? '';
+  return span;
+}

@@ -1,0 +1,87 @@
+// How a view reaches the host. The dashboard supplies fetch, and the extension its Noise channel.
+
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: Uint8Array;
+}
+
+/** Sends one request to the host's API. It rejects only when no reply came. */
+export type Transport = (request: {
+  method: string;
+  path: string;
+  body?: string;
+  signal?: AbortSignal;
+}) => Promise<Reply>;
+
+/** A failure that the host or the relay reported. Its message names the cause and the next step. */
+export class HostError extends Error {
+  readonly status: number;
+
+  constructor(reply: Reply) {
+    super(explanation(reply) ?? `the host answered with status ${reply.status}`);
+    this.status = reply.status;
+  }
+}
+
+function explanation(reply: Reply): string | undefined {
+  try {
+    return decode<{ error?: string }>(reply).error;
+  } catch {
+    return undefined; // a proxy's own error page
+  }
+}
+
+/** Reads a reply's body as JSON. */
+export function decode<T>(reply: Reply): T {
+  return JSON.parse(new TextDecoder().decode(reply.body));
+}
+
+/** Sends `body` as JSON and returns the JSON reply, or throws a `HostError`. */
+export async function request<T>(
+  transport: Transport,
+  method: string,
+  path: string,
+  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
+): Promise<T> {
+  const reply = await transport({ method, path, signal, body: body === undefined ? body : JSON.stringify(body) });
+  if (reply.status !== 200) throw new HostError(reply);
+  return decode(reply);
+}
+
+/**
+ * Repeats `attempt`, which must be safe to repeat, until it succeeds, the host refuses it, or `signal` aborts.
+ * `onOutage` hears of each failure that is waited out.
+ */
+export async function persist<T>(
+  attempt: () => Promise<T>,
+  signal: AbortSignal,
+  onOutage: (error: Error) => void,
+): Promise<T> {
+  for (let delay = 100; ; delay = Math.min(delay * 2, 3000)) {
+    signal.throwIfAborted();
+    try {
+      const result = await attempt();
+      signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof HostError && error.status < 500 && error.status !== 429) throw error;
+      onOutage(error instanceof Error ? error : new Error(String(error)));
+    }
+    await sleep(delay * (0.5 + Math.random() / 2), signal);
+  }
+}
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
+    signal?.addEventListener('abort', wake);
+  });
+}
