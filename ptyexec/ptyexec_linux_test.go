@@ -1,0 +1,212 @@
+package ptyexec
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+	"golang.org/x/sys/unix"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type buffer struct {
+	mu sync.Mutex
+	b  bytes.Buffer
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.b.Write(p)
+}
+
+func (b *buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return strings.ReplaceAll(b.b.String(), "\r\n", "\n")
+}
+
+func terminal() Command { return Command{Terminal: &Size{Cols: 120, Rows: 40}} }
+
+func start(t *testing.T, c Command, script string) (*Process, *buffer) {
+	t.Helper()
+	out := new(buffer)
+	c.Argv, c.Dir, c.Env = []string{"bash", "-c", script}, t.TempDir(), append(os.Environ(), "TERM=xterm")
+	c.Stdout, c.Grace = out, 200*time.Millisecond
+	p, err := Start(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		p.Stop()
+		<-p.Done()
+	})
+	return p, out
+}
+
+func wait(t *testing.T, p *Process) Exit {
+	t.Helper()
+	exit, err := p.Wait()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return exit
+}
+
+func until(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func TestOutputAndExitCode(t *testing.T) {
+	withStdin := terminal()
+	withStdin.Stdin = strings.NewReader(strings.Repeat("\x03\x04x", 100_000))
+	for name, tc := range map[string]struct {
+		command      Command
+		script, want string
+		code         int
+	}{
+		"terminal":          {terminal(), "stty size; echo err >&2; tty -s; exit 3", "40 120\nerr\n", 3},
+		"pipes":             {Command{}, "cat; echo err >&2; test -t 1 || echo pipe", "pipe\n", 0},
+		"signal":            {terminal(), "kill -KILL $$", "", 137},
+		"exact stdin":       {withStdin, "wc -c", "300000\n", 0},
+		"a filter finishes": {terminal(), "exec > >(sort); echo b; echo a", "a\nb\n", 0},
+		"no private socket": {Command{}, "test -e /proc/$$/fd/3 || echo closed", "closed\n", 0},
+		"last megabyte":     {terminal(), "head -c 1000000 /dev/zero | tr '\\0' x", strings.Repeat("x", 1_000_000), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, out := start(t, tc.command, tc.script)
+			if exit := wait(t, p); exit.Code != tc.code || out.String() != tc.want {
+				t.Errorf("got code %d and %.80q, want %d and %.80q", exit.Code, out, tc.code, tc.want)
+			}
+		})
+	}
+}
+
+func TestStartFailures(t *testing.T) {
+	if _, err := Start(Command{Argv: []string{"no-such-program"}, Env: os.Environ()}); !errors.Is(err, ErrNotFound) {
+		t.Errorf("a missing program gave %v", err)
+	}
+	_, err := Start(Command{Argv: []string{"true"}, Launcher: []string{"sh", "-c", "echo no room >&2"}})
+	if err == nil || err.Error() != "no room" {
+		t.Errorf("a failing launcher gave %v", err)
+	}
+}
+
+func TestWholeTreeEnds(t *testing.T) {
+	const stubborn = `setsid bash -c 'trap "" TERM HUP; echo $$ > pid; exec sleep 60' & until test -s pid; do sleep 0.01; done; cat pid; `
+	for name, end := range map[string]func(*Process){
+		"stop":        (*Process).Stop,
+		"caller dies": func(p *Process) { _ = p.control.CloseWrite() },
+		"script ends": func(p *Process) { _, _ = p.Input(t.Context(), []byte("\n")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, out := start(t, terminal(), stubborn+"read")
+			until(t, "the child's pid", func() bool { return strings.HasSuffix(out.String(), "\n") })
+			pid, _ := strconv.Atoi(strings.TrimSpace(out.String()))
+			if err := unix.Kill(pid, 0); err != nil || p.Usage().Processes < 2 {
+				t.Fatalf("child %d is not running: %v, %+v", pid, err, p.Usage())
+			}
+			end(p)
+			exit := wait(t, p)
+			if err := unix.Kill(pid, 0); !errors.Is(err, unix.ESRCH) {
+				t.Errorf("the child survived: %v", err)
+			}
+			if got, want := slices.Equal(exit.Leftovers, []string{"sleep"}), name == "script ends"; got != want {
+				t.Errorf("leftovers are %q", exit.Leftovers)
+			}
+		})
+	}
+}
+
+func TestTyping(t *testing.T) {
+	p, out := start(t, terminal(), "stty -echo; echo ready; read -r line; echo ${#line}; stty size; wc -c")
+	until(t, "the prompt", func() bool { return out.String() == "ready\n" })
+	if p.Echoes() {
+		t.Error("Echoes with echo off")
+	}
+	resized := p.Resize(Size{Cols: 90, Rows: 30})
+	_, typed := p.Input(t.Context(), []byte(strings.Repeat("k", 9000)+"\nabc"))
+	if err := errors.Join(resized, typed, p.CloseInput(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	wait(t, p)
+	if want := "ready\n9000\n30 90\n3\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out, want)
+	}
+}
+
+func TestInputGivesUpWithItsContext(t *testing.T) {
+	p, _ := start(t, Command{OpenStdin: true}, "sleep 60")
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if n, err := p.Input(ctx, make([]byte, 1<<22)); n == 1<<22 || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("Input returned %d, %v", n, err)
+	}
+}
+
+func TestWaiting(t *testing.T) {
+	for script, want := range map[string]bool{
+		"read":                              true,
+		"sleep 60 & read -t 60 -p 'name? '": true,
+		"read -s </dev/tty":                 true,
+		"bash --norc -i":                    true,
+		"python3 -q":                        true,
+		"node":                              true,
+		"python3 -c 'import select as s; p = s.poll(); p.register(0, s.POLLIN); p.poll()'": true,
+		"printf 'Password: '; sleep 60": false,
+		"sleep 60 | read":               false,
+		"python3 -c 'import select; select.select([0], [], [], 60)'":   false,
+		"node -e 'process.stdin.resume(); setTimeout(() => {}, 60e3)'": false,
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			if program := strings.Fields(script)[0]; program == "node" || program == "python3" {
+				if _, err := exec.LookPath(program); err != nil {
+					t.Skip(err)
+				}
+			}
+			p, _ := start(t, terminal(), script)
+			if want {
+				until(t, "Waiting", p.Waiting)
+				return
+			}
+			for range 20 {
+				time.Sleep(100 * time.Millisecond)
+				if p.Waiting() {
+					t.Fatal("quiet work was taken for waiting")
+				}
+			}
+		})
+	}
+}
+
+func TestBothWaysOfListingChildrenAgree(t *testing.T) {
+	if !kernelListsChildren() {
+		t.Skip("this kernel has only one way")
+	}
+	p, out := start(t, Command{}, "sleep 60 & sleep 60 & echo $$; wait")
+	until(t, "the shell's pid", func() bool { return out.String() != "" })
+	shell := p.tree()[0].pid
+	listed, scanned := listedChildren(shell), scannedChildren()(shell)
+	slices.Sort(listed)
+	slices.Sort(scanned)
+	if fmt.Sprintln(shell) != out.String() || len(listed) != 2 || !slices.Equal(listed, scanned) {
+		t.Errorf("shell %d (%q): listed %v, scanned %v", shell, out, listed, scanned)
+	}
+}

@@ -1,0 +1,150 @@
+package ptyexec
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Children that outlive the command get a moment to finish by themselves, as a
+// filter in `exec > >(tee log)` does: lingerStep, renewed while any is at work,
+// up to lingerSteps times.
+const (
+	lingerStep  = 200 * time.Millisecond
+	lingerSteps = 5
+)
+
+// supervisor is the init's view of the tree. Each channel closes once.
+type supervisor struct {
+	code     int           // valid once exited is closed
+	exited   chan struct{} // the command has ended
+	empty    chan struct{} // every descendant has ended
+	stopped  chan struct{} // the caller asked for a stop
+	orphaned chan struct{} // the caller is gone
+}
+
+// supervise waits for the command, and returns once its whole tree is gone.
+// Its goroutines end with the init's process.
+func supervise(pid int, grace time.Duration, orders *json.Decoder) Exit {
+	s := &supervisor{
+		exited: make(chan struct{}), empty: make(chan struct{}),
+		stopped: make(chan struct{}), orphaned: make(chan struct{}),
+	}
+	go s.reap(pid)
+	go s.obey(orders)
+
+	var exit Exit
+	select {
+	case <-s.exited:
+		exit.Leftovers = s.linger()
+	case <-s.stopped:
+	case <-s.orphaned:
+	}
+	s.endTree(grace)
+
+	var used unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &used) // cannot fail with these arguments
+	exit.Code = s.code
+	exit.CPU = time.Duration(used.Utime.Nano() + used.Stime.Nano())
+	exit.PeakMemory = int64(used.Maxrss) << 10 //nolint:unconvert // 32 bits on some systems
+	return exit
+}
+
+// reap collects children. Orphans are re-parented to the init, so when it has
+// no children it has no descendants.
+func (s *supervisor) reap(command int) {
+	defer close(s.empty)
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WALL, nil)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return
+		case pid != command:
+		case status.Stopped():
+			if status.StopSignal() == unix.SIGTSTP { // Ctrl-Z, with no shell to resume it
+				_ = unix.Kill(-pid, unix.SIGCONT)
+			}
+		default:
+			s.code = status.ExitStatus()
+			if status.Signaled() {
+				s.code = 128 + int(status.Signal())
+			}
+			command = 0 // its number may be used again
+			close(s.exited)
+		}
+	}
+}
+
+func (s *supervisor) obey(orders *json.Decoder) {
+	defer close(s.orphaned)
+	if orders.Decode(new(stopOrder)) == nil {
+		close(s.stopped)
+		_ = orders.Decode(new(stopOrder)) // only end of file can follow
+	}
+}
+
+// linger returns the names of the processes that did not end with the command.
+func (s *supervisor) linger() []string {
+	var left []process
+	for range lingerSteps {
+		if s.emptyWithin(lingerStep) {
+			return nil
+		}
+		left = descendants(os.Getpid())
+		if !slices.ContainsFunc(left, process.working) {
+			break
+		}
+	}
+	var names []string
+	for _, p := range left {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+func (s *supervisor) endTree(grace time.Duration) {
+	select {
+	case <-s.empty:
+		return
+	default:
+	}
+	signalTree(unix.SIGTERM)
+	signalTree(unix.SIGCONT) // a stopped process must run to handle it
+	if s.emptyWithin(grace) {
+		return
+	}
+	for {
+		signalTree(unix.SIGKILL) // again and again: the tree may be forking
+		select {
+		case <-s.empty:
+			return
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// emptyWithin waits for the tree to end, but not once the caller is gone.
+func (s *supervisor) emptyWithin(d time.Duration) bool {
+	select {
+	case <-s.empty:
+		return true
+	case <-s.orphaned:
+	case <-time.After(d):
+	}
+	return false
+}
+
+func signalTree(sig unix.Signal) {
+	if os.Getpid() == 1 {
+		// Our own PID namespace is the tree, and this way no fork can slip past.
+		_ = unix.Kill(-1, sig)
+		return
+	}
+	signalDescendants(os.Getpid(), sig)
+}

@@ -1,0 +1,127 @@
+package ptyexec
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// tick is the unit of processor time in /proc, fixed by Linux's ABI.
+const tick = 10 * time.Millisecond
+
+// process is one reading of /proc/PID/stat.
+type process struct {
+	pid, parent int
+	name        string
+	state       byte
+	foreground  bool // in its terminal's foreground process group
+	threads     int
+	cpu         time.Duration // its own, and that of children it has collected
+}
+
+func (p process) working() bool { return p.state == 'R' || p.state == 'D' }
+
+func readProcess(pid int) (process, bool) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	if err != nil || open < 0 || shut < open {
+		return process{}, false
+	}
+	fields := strings.Fields(string(stat[shut+1:]))
+	if len(fields) < 18 {
+		return process{}, false
+	}
+	field := func(n int) int { // numbered as in proc_pid_stat(5)
+		v, _ := strconv.Atoi(fields[n-3])
+		return v
+	}
+	return process{
+		pid: pid, parent: field(4), name: string(stat[open+1 : shut]), state: fields[0][0],
+		foreground: field(5) == field(8), threads: field(20),
+		cpu: time.Duration(field(14)+field(15)+field(16)+field(17)) * tick,
+	}, true
+}
+
+// memory returns the resident bytes that are not mapped files.
+func (p process) memory() int64 {
+	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.pid))
+	var size, resident, shared int64
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared) // all zero if it has just ended
+	return (resident - shared) * int64(os.Getpagesize())
+}
+
+// descendants lists the processes below root, parents first.
+func descendants(root int) []process {
+	children := listedChildren
+	if !kernelListsChildren() {
+		children = scannedChildren()
+	}
+	var tree []process
+	for queue := children(root); len(queue) > 0; queue = queue[1:] {
+		if p, ok := readProcess(queue[0]); ok {
+			tree = append(tree, p)
+			queue = append(queue, children(p.pid)...)
+		}
+	}
+	return tree
+}
+
+func signalDescendants(root int, sig unix.Signal) {
+	for _, p := range descendants(root) {
+		_ = unix.Kill(p.pid, sig) // it may have ended, or be setuid
+	}
+}
+
+var kernelListsChildren = sync.OnceValue(func() bool {
+	_, err := os.Stat("/proc/thread-self/children")
+	return err == nil
+})
+
+func listedChildren(pid int) []int {
+	var pids []int
+	for _, tid := range threadsOf(pid) {
+		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, tid))
+		pids = append(pids, numbers(strings.Fields(string(list)))...)
+	}
+	return pids
+}
+
+// scannedChildren reads every process on the machine, for kernels built
+// without CONFIG_PROC_CHILDREN.
+func scannedChildren() func(pid int) []int {
+	children := map[int][]int{}
+	for _, pid := range numberedEntries("/proc") {
+		if p, ok := readProcess(pid); ok {
+			children[p.parent] = append(children[p.parent], pid)
+		}
+	}
+	return func(pid int) []int { return children[pid] }
+}
+
+func threadsOf(pid int) []int { return numberedEntries(fmt.Sprintf("/proc/%d/task", pid)) }
+
+func numberedEntries(dir string) []int {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(0)
+	return numbers(names)
+}
+
+func numbers(words []string) []int {
+	var ns []int
+	for _, word := range words {
+		if n, err := strconv.Atoi(word); err == nil {
+			ns = append(ns, n)
+		}
+	}
+	return ns
+}

@@ -1,0 +1,86 @@
+package ptyexec
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// idleCPU is the most that a tree may use between two looks and still be idle.
+const idleCPU = 2 * tick
+
+// look is what Waiting saw at one moment.
+type look struct {
+	inputs, outputs  int64
+	reader, poller   bool          // blocked in read; or in select, poll or epoll
+	cpu, threadedCPU time.Duration // of the tree; of its multi-threaded processes
+}
+
+type waitWatch struct {
+	mu      sync.Mutex
+	last    look
+	waiting bool
+}
+
+// Waiting reports whether the command is blocked on its terminal's input. It
+// compares the kernel's state with what the previous call saw, so call it a few
+// times a second.
+//
+// A blocked read is waiting, unless other threads may be doing the real work. A
+// program that polls the terminal may be waiting for something else as well, so
+// the tree must also be idle and silent.
+func (p *Process) Waiting() bool {
+	if p.spec.Terminal == nil {
+		return false
+	}
+	w := &p.watch
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last, now := w.last, p.look()
+	w.last = now
+	switch {
+	case now.inputs != last.inputs:
+		w.waiting = false
+	case now.reader:
+		w.waiting = w.waiting || last.reader && now.threadedCPU-last.threadedCPU <= idleCPU
+	default:
+		w.waiting = now.poller && last.poller && now.outputs == last.outputs && now.cpu-last.cpu <= idleCPU
+	}
+	return w.waiting
+}
+
+func (p *Process) look() look {
+	l := look{inputs: p.inputs.Load(), outputs: p.outputs.Load()}
+	var terminal unix.Stat_t
+	err := withFD(p.ends.probe, func(fd int) error {
+		// A blocked reader holds the terminal's read lock, and a non-blocking
+		// read fails on that lock even if it asks for nothing. Unlike /proc,
+		// this also sees setuid programs such as sudo.
+		_, err := unix.Read(fd, nil)
+		l.reader = errors.Is(err, unix.EAGAIN)
+		return unix.Fstat(fd, &terminal)
+	})
+	if err != nil {
+		return look{}
+	}
+	tree := p.tree()
+	for _, proc := range tree {
+		l.cpu += proc.cpu
+		if proc.threads > 1 && proc.foreground {
+			l.threadedCPU += proc.cpu
+		}
+		if l.reader || l.poller || !proc.foreground {
+			continue
+		}
+		// With a timer or a child, a poller has other things to wait for. It
+		// then counts only if it has left a prompt on the screen.
+		if polls, timed := pollsTerminal(proc.pid, &terminal); polls {
+			parent := slices.ContainsFunc(tree, func(q process) bool { return q.parent == proc.pid })
+			l.poller = p.midLine.Load() || !timed && !parent
+		}
+	}
+	return l
+}

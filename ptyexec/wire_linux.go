@@ -1,0 +1,119 @@
+package ptyexec
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Start and the init talk over a stream socket, the init's descriptor 3:
+//
+//	→ a spec, as JSON
+//	← one byte, carrying the outer ends of the command's streams
+//	← a report, as JSON: empty if the command started
+//	→ a stop order, as JSON (optional)
+//	← a report with Exit, once every process is gone
+//
+// End of file tells the init that its caller has died: it kills the tree.
+const (
+	initArg   = "__ptyexec_init"
+	controlFD = 3
+)
+
+type spec struct {
+	Argv      []string
+	Dir       string
+	Env       []string
+	Terminal  *Size
+	PipeStdin bool
+	Grace     time.Duration
+}
+
+type stopOrder struct{}
+
+type report struct {
+	Error    string `json:",omitempty"`
+	NotFound bool   `json:",omitempty"`
+	Exit     *Exit  `json:",omitempty"`
+}
+
+// ends are the caller's ends of a command's streams.
+type ends struct {
+	stdout *os.File // the terminal's master, if there is a terminal
+	probe  *os.File // the terminal's slave, for asking the kernel who reads it
+	stderr *os.File
+	stdin  *os.File
+}
+
+// slots lists the ends that s calls for, in the order they are sent.
+func (e *ends) slots(s spec) []**os.File {
+	slots := []**os.File{&e.stdout, &e.stderr}
+	if s.Terminal != nil {
+		slots[1] = &e.probe
+	}
+	if s.PipeStdin {
+		slots = append(slots, &e.stdin)
+	}
+	return slots
+}
+
+func (e *ends) close() { closeFiles(e.stdout, e.probe, e.stderr, e.stdin) }
+
+func (e *ends) send(s spec) error {
+	var fds []int
+	for _, slot := range e.slots(s) {
+		fds = append(fds, int((*slot).Fd()))
+	}
+	return unix.Sendmsg(controlFD, []byte{0}, unix.UnixRights(fds...), nil, 0)
+}
+
+func (e *ends) receive(conn *net.UnixConn, s spec) error {
+	slots := e.slots(s)
+	oob := make([]byte, unix.CmsgSpace(4*len(slots)))
+	_, n, _, _, err := conn.ReadMsgUnix(make([]byte, 1), oob)
+	if err != nil {
+		return err
+	}
+	messages, err := unix.ParseSocketControlMessage(oob[:n])
+	if err != nil || len(messages) != 1 {
+		return errors.New("the init sent no streams")
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return err
+	}
+	for i, fd := range fds {
+		// Non-blocking descriptors join Go's poller, which gives them deadlines.
+		err = errors.Join(err, unix.SetNonblock(fd, true))
+		*slots[i] = os.NewFile(uintptr(fd), "command stream")
+	}
+	if len(fds) != len(slots) {
+		return fmt.Errorf("received %d of %d streams: too many open files", len(fds), len(slots))
+	}
+	return err
+}
+
+func closeFiles(files ...*os.File) {
+	for _, f := range files {
+		if f != nil {
+			f.Close()
+		}
+	}
+}
+
+// withFD runs op on f's descriptor, which stays valid and non-blocking.
+func withFD(f *os.File, op func(fd int) error) error {
+	raw, err := f.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var opErr error
+	if err := raw.Control(func(fd uintptr) { opErr = op(int(fd)) }); err != nil {
+		return err
+	}
+	return opErr
+}
