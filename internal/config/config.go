@@ -1,0 +1,130 @@
+// Package config reads config.toml, the operator's settings in the state
+// directory. [Watch] keeps them current while the host runs.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// format numbers the file's layout. A file that names none has format 1.
+const format = 1
+
+// Config is the whole of config.toml.
+type Config struct {
+	Format    int    `toml:"format"`
+	Workspace Path   `toml:"workspace"`
+	Listen    string `toml:"listen"`
+	Mode      Mode   `toml:"mode"`
+	Relay     Relay  `toml:"relay"`
+	Limits    Limits `toml:"limits"`
+}
+
+// Relay says which relay the host dials.
+type Relay struct {
+	URL   string `toml:"url"`
+	Token string `toml:"token"`
+	// HTTP admits curl and MCP clients, whose traffic the relay can read.
+	HTTP bool `toml:"http"`
+}
+
+// Limits bound what calls may ask of the host.
+type Limits struct {
+	TextChars    Count    `toml:"text_chars"`
+	ScriptSize   Size     `toml:"script_size"`
+	BodySize     Size     `toml:"body_size"`
+	RunningCalls Count    `toml:"running_calls"`
+	PendingCalls Count    `toml:"pending_calls"`
+	KillGrace    Duration `toml:"kill_grace"`
+	ApprovalTime Duration `toml:"approval_time"`
+	OutputSize   Size     `toml:"output_size"`
+	HistoryAge   Duration `toml:"history_age"`
+	HistorySize  Size     `toml:"history_size"`
+}
+
+// minTextChars leaves room for some output beside a call's notes.
+const minTextChars = 500
+
+// Default returns the settings that hold with no file.
+func Default() Config {
+	return Config{
+		Format: format,
+		Listen: "127.0.0.1:8765",
+		Mode:   Contained,
+		Relay:  Relay{HTTP: true},
+		Limits: Limits{
+			TextChars:    8000,
+			ScriptSize:   1 << 20,
+			BodySize:     16 << 20,
+			RunningCalls: 64,
+			PendingCalls: 100,
+			KillGrace:    Duration(2 * time.Second),
+			ApprovalTime: Duration(10 * time.Minute),
+			OutputSize:   1 << 30,
+			HistoryAge:   Duration(30 * day),
+			HistorySize:  10 << 30,
+		},
+	}
+}
+
+// Home returns the state directory: FARHAND_HOME, or ~/.farhand.
+func Home() (string, error) {
+	if dir := os.Getenv("FARHAND_HOME"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w\nhint: set FARHAND_HOME to a directory for farhand's state", err)
+	}
+	return filepath.Join(home, ".farhand"), nil
+}
+
+// Load reads the file at path. A missing file gives the defaults.
+func Load(path string) (Config, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return Config{}, err
+	}
+	c, err := parse(data)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w\nhint: correct or remove that line; docs/configuration.md lists the settings", path, err)
+	}
+	return c, nil
+}
+
+func parse(data []byte) (Config, error) {
+	// Windows editors and PowerShell add a byte order mark, or save UTF-16.
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Default()
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		return c, fmt.Errorf("line %d: unknown setting %q", line, strings.Join(first.Key(), "."))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	switch {
+	case err != nil:
+		return c, err
+	case c.Format != format:
+		return c, fmt.Errorf("format = %d needs another version of farhand; this one reads format %d", c.Format, format)
+	case c.Limits.TextChars < minTextChars:
+		return c, fmt.Errorf("text_chars = %d is below the least, %d", c.Limits.TextChars, minTextChars)
+	}
+	return c, nil
+}

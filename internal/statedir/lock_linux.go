@@ -1,0 +1,24 @@
+package statedir
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Open-file-description locks, unlike flock's, can be tested without being
+// taken, so a command that looks for the host never makes one fail to start.
+
+func tryLock(f *os.File) bool {
+	return unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}) == nil
+}
+
+func isLocked(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	lock := unix.Flock_t{Type: unix.F_RDLCK}
+	return unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
+}

@@ -1,0 +1,114 @@
+// Package statedir is the layout of farhand's state directory, and the lock
+// that gives it to one host at a time. Everything in it is private to the user.
+package statedir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Dir is the path of a state directory.
+type Dir string
+
+// Config is the operator's settings file.
+func (d Dir) Config() string { return d.join("config.toml") }
+
+// Database holds calls, credentials and the audit log.
+func (d Dir) Database() string { return d.join("farhand.db") }
+
+// Keys holds the host's private keys.
+func (d Dir) Keys() string { return d.join("keys.json") }
+
+// Calls holds a folder for each call, with its output.
+func (d Dir) Calls() string { return d.join("calls") }
+
+// Workspace holds one workspace's scratch folder and private home.
+func (d Dir) Workspace(id string) string { return d.join("workspaces", id) }
+
+func (d Dir) lock() string    { return d.join("host.lock") }
+func (d Dir) address() string { return d.join("host.json") }
+
+func (d Dir) join(parts ...string) string {
+	return filepath.Join(string(d), filepath.Join(parts...))
+}
+
+// Address is how commands on this machine reach the running host.
+type Address struct {
+	Format    int    `json:"format"`
+	URL       string `json:"url"`
+	Token     string `json:"token"` // an operator token that ends with this run
+	PID       int    `json:"pid"`
+	Workspace string `json:"workspace"`
+}
+
+// ErrNoHost means that no host is running on a state directory.
+var ErrNoHost = errors.New("no host is running")
+
+// Lock is one host's hold on a state directory. The system lets go of it when
+// the host dies.
+type Lock struct {
+	dir  Dir
+	file *os.File
+}
+
+// Lock creates the directory if need be, and takes it.
+func (d Dir) Lock() (*Lock, error) {
+	if err := errors.Join(os.MkdirAll(string(d), 0o700), os.Chmod(string(d), 0o700)); err != nil {
+		return nil, fmt.Errorf("%w\nhint: set FARHAND_HOME to a directory of your own", err)
+	}
+	f, err := os.OpenFile(d.lock(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if !tryLock(f) {
+		f.Close()
+		other := ""
+		if a, err := d.Find(); err == nil {
+			other = fmt.Sprintf(" (process %d, workspace %s)", a.PID, a.Workspace)
+		}
+		return nil, fmt.Errorf("another host is already running on %s%s\nhint: stop it, or give this one its own state with FARHAND_HOME", d, other)
+	}
+	os.Remove(d.address()) // left by a host that was killed
+	return &Lock{d, f}, nil
+}
+
+// Publish tells commands where the host is.
+func (l *Lock) Publish(a Address) error {
+	a.Format, a.PID = 1, os.Getpid()
+	return WriteJSON(l.dir.address(), a)
+}
+
+// Close gives the directory up.
+func (l *Lock) Close() error {
+	os.Remove(l.dir.address())
+	return l.file.Close()
+}
+
+// Find returns the running host's address, or [ErrNoHost].
+func (d Dir) Find() (Address, error) {
+	var a Address
+	data, err := os.ReadFile(d.address())
+	if errors.Is(err, os.ErrNotExist) || err == nil && !isLocked(d.lock()) {
+		return a, fmt.Errorf("%w on %s\nhint: start one with `farhand up`, or set FARHAND_URL and FARHAND_TOKEN for a remote one", ErrNoHost, d)
+	}
+	if err != nil {
+		return a, err
+	}
+	return a, json.Unmarshal(data, &a)
+}
+
+// WriteJSON replaces the private file at path, whole or not at all.
+func WriteJSON(path string, v any) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".tmp-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(json.NewEncoder(f).Encode(v), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,66 @@
+-- Times are milliseconds since 1970, UTC.
+
+CREATE TABLE workspaces (
+    id   TEXT PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE tokens (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL UNIQUE,
+    operator   INTEGER NOT NULL,
+    workspace  TEXT NOT NULL REFERENCES workspaces,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE pairings (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    public_key BLOB NOT NULL UNIQUE,
+    workspace  TEXT NOT NULL REFERENCES workspaces,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+-- When its history expires, a call with a key keeps its row, emptied, so that
+-- the key can never run again.
+CREATE TABLE calls (
+    seq          INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    workspace    TEXT NOT NULL REFERENCES workspaces,
+    caller       TEXT NOT NULL,
+    door         TEXT NOT NULL,
+    key          TEXT,
+    fingerprint  BLOB NOT NULL,
+    tool         TEXT NOT NULL,
+    summary      TEXT NOT NULL,
+    bare         INTEGER NOT NULL, -- it runs outside the sandbox
+    created_at   INTEGER NOT NULL,
+    status       TEXT NOT NULL,
+    stored_bytes INTEGER NOT NULL DEFAULT 0,
+    expired      INTEGER NOT NULL DEFAULT 0,
+    outcome      TEXT NOT NULL DEFAULT '{}', -- JSON: exit code, times, sizes, approval
+    text         TEXT NOT NULL DEFAULT ''
+) STRICT;
+CREATE UNIQUE INDEX calls_by_key ON calls (caller, key) WHERE key IS NOT NULL;
+CREATE INDEX calls_by_caller ON calls (caller, seq);
+CREATE INDEX calls_by_status ON calls (status, seq);
+CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE NOT expired;
+
+-- Arguments can be megabytes. Apart from calls, they are written only once.
+CREATE TABLE call_args (
+    call_id TEXT PRIMARY KEY REFERENCES calls (id) ON DELETE CASCADE,
+    args    TEXT NOT NULL, -- as the audit shows them
+    frozen  TEXT           -- exactly as they will run, while the call is pending
+) STRICT;
+
+CREATE TABLE audit (
+    seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+    time    INTEGER NOT NULL,
+    kind    TEXT NOT NULL,
+    caller  TEXT NOT NULL,
+    door    TEXT NOT NULL,
+    call_id TEXT NOT NULL,
+    detail  TEXT NOT NULL
+) STRICT;
+CREATE INDEX audit_by_call ON audit (call_id);

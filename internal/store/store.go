@@ -1,0 +1,185 @@
+// Package store opens the host's SQLite database and migrates it. The packages
+// that own its tables write their own queries, through [DB.Write] and [Query].
+//
+// The database's format number is its user_version: the count of files in
+// migrations/ that have been applied. A released migration never changes.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// DB is the database. It is safe for concurrent use.
+//
+// Its methods take no context: a record is written whether or not the client
+// that caused it is still there, and every query is short.
+type DB struct {
+	pool *sql.DB
+
+	mu     sync.Mutex
+	writer *sql.Conn
+}
+
+// Open opens or creates the database at path, and brings it to the current format.
+func Open(path string) (*DB, error) {
+	// SQLite would create the file readable by all; its other files copy this mode.
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f.Close()
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
+		"_pragma": {"busy_timeout(5000)", "synchronous(NORMAL)", "foreign_keys(ON)", "secure_delete(FAST)"},
+	}.Encode()}
+	pool, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(3)
+	db := &DB{pool: pool}
+	if db.writer, err = pool.Conn(context.Background()); err == nil {
+		err = db.migrate()
+	}
+	if err != nil {
+		db.Close()
+		return nil, fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	return db, nil
+}
+
+func (db *DB) migrate() error {
+	files, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	var applied int
+	if err := db.writer.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&applied); err != nil {
+		return fmt.Errorf("%w\nhint: restore it from a backup, or move it away to start afresh", err)
+	}
+	if applied > len(files) {
+		return fmt.Errorf("it has format %d, and this farhand knows formats up to %d\nhint: upgrade farhand", applied, len(files))
+	}
+	if err := db.pragma("journal_mode = WAL"); err != nil {
+		return err
+	}
+	for ; applied < len(files); applied++ {
+		script, err := migrations.ReadFile(files[applied])
+		if err != nil {
+			return err
+		}
+		if err := db.Write(Stmt(string(script)), Stmt(fmt.Sprintf("PRAGMA user_version = %d", applied+1))); err != nil {
+			return fmt.Errorf("migration %d: %w", applied+1, err)
+		}
+	}
+	return nil
+}
+
+// Close closes the database.
+func (db *DB) Close() error {
+	if db.writer != nil {
+		db.writer.Close()
+	}
+	return db.pool.Close()
+}
+
+// Statement is one step of a transaction.
+type Statement struct {
+	query string
+	args  []any
+}
+
+// Stmt returns a Statement.
+func Stmt(query string, args ...any) Statement { return Statement{query, args} }
+
+// Write runs the statements as one transaction. It survives the host's death,
+// but perhaps not a power cut.
+func (db *DB) Write(statements ...Statement) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.transact(statements)
+}
+
+// WriteDurably is Write, and waits for the disk.
+func (db *DB) WriteDurably(statements ...Statement) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if err := db.pragma("synchronous = FULL"); err != nil {
+		return err
+	}
+	return errors.Join(db.transact(statements), db.pragma("synchronous = NORMAL"))
+}
+
+func (db *DB) pragma(setting string) error {
+	_, err := db.writer.ExecContext(context.Background(), "PRAGMA "+setting)
+	return err
+}
+
+func (db *DB) transact(statements []Statement) error {
+	tx, err := db.writer.BeginTx(context.Background(), nil)
+	if err != nil {
+		return explain(err)
+	}
+	for _, s := range statements {
+		if _, err := tx.Exec(s.query, s.args...); err != nil {
+			_ = tx.Rollback() // SQLite may have done so itself
+			return explain(err)
+		}
+	}
+	return explain(tx.Commit())
+}
+
+// explain gives a full disk the error that it has everywhere else.
+func explain(err error) error {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && (e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE) {
+		return fmt.Errorf("writing the database: %w", syscall.ENOSPC)
+	}
+	return err
+}
+
+// Query returns a value for each row, made by scan. The result is never nil.
+func Query[T any](db *DB, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := db.pool.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	values := []T{}
+	for rows.Next() {
+		var v T
+		if err := scan(rows, &v); err != nil {
+			return nil, err
+		}
+		values = append(values, v)
+	}
+	return values, rows.Err()
+}
+
+// Column is the scan function for a query with one column.
+func Column[T any](rows *sql.Rows, v *T) error { return rows.Scan(v) }
+
+// NewID returns a short random id that a model can copy. It begins with a
+// letter, so that nothing takes it for a number.
+func NewID() string {
+	for {
+		if id := strings.ToLower(rand.Text()[:10]); id[0] >= 'a' {
+			return id
+		}
+	}
+}

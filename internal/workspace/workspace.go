@@ -1,0 +1,87 @@
+// Package workspace is the directory that a model works in, with its scratch
+// folder. [Workspace.Locate] turns a path that a model wrote into a place
+// inside one of the two, or refuses it.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/farhand-dev/farhand/internal/statedir"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+// SandboxScratch is where the sandbox shows the scratch folder, whose real
+// path is in the hidden state directory.
+const SandboxScratch = "/farhand/scratch"
+
+// Workspace is a directory that the operator has given to models. Its paths
+// are absolute and hold no symbolic links.
+type Workspace struct {
+	ID      string
+	Path    string
+	Scratch string // $SCRATCH
+	Home    string // the sandbox's $HOME
+}
+
+// Check returns the real path of dir, unless it is unfit to be a workspace.
+func Check(dir string, state statedir.Dir) (string, error) {
+	path := RealPath(dir)
+	refuse := func(why string) (string, error) {
+		return "", fmt.Errorf("%s cannot be the workspace: %s\nhint: run farhand in a project's directory, or name one with --workspace", path, why)
+	}
+	info, err := os.Stat(path)
+	home, homeErr := os.UserHomeDir()
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return refuse("it does not exist")
+	case err != nil:
+		return refuse(err.Error())
+	case !info.IsDir():
+		return refuse("it is not a directory")
+	case homeErr == nil && Contains(path, RealPath(home)):
+		return refuse("it holds your home directory, and so your keys")
+	case Contains(path, RealPath(string(state))):
+		return refuse("it holds farhand's state directory, " + string(state))
+	case Contains(RealPath(string(state)), path):
+		return refuse("it is inside farhand's state directory")
+	}
+	return path, nil
+}
+
+// Open returns the workspace at a checked path, registering it if it is new.
+func Open(db *store.DB, state statedir.Dir, path string) (*Workspace, error) {
+	if err := db.Write(store.Stmt(`INSERT OR IGNORE INTO workspaces (id, path) VALUES (?, ?)`, store.NewID(), path)); err != nil {
+		return nil, err
+	}
+	ids, err := store.Query(db, store.Column[string], `SELECT id FROM workspaces WHERE path = ?`, path)
+	if err != nil {
+		return nil, err
+	}
+	private := RealPath(state.Workspace(ids[0]))
+	w := &Workspace{ID: ids[0], Path: path, Scratch: filepath.Join(private, "scratch"), Home: filepath.Join(private, "home")}
+	return w, errors.Join(os.MkdirAll(w.Scratch, 0o700), os.MkdirAll(w.Home, 0o700))
+}
+
+// RealPath returns path made absolute, with the links in as much of it as
+// exists resolved.
+func RealPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(RealPath(dir), filepath.Base(path))
+	}
+	return path
+}
+
+// Contains reports whether path is dir or lies below it, by their names alone.
+func Contains(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
