@@ -1,0 +1,121 @@
+package termtext
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	maxSecret = 8 << 10
+	maskBatch = 48 << 10
+	maxHeld   = 1 << 20
+)
+
+// A masker redacts rows and then numbers their columns. A secret may span rows,
+// so it works on batches, and ends a batch only where that splits no secret.
+type masker struct {
+	mask func(string) string
+	emit func(row) bool
+
+	held    []row
+	size    int   // bytes in held
+	tried   int   // size after the last attempt to release some
+	next    place // where the last row emitted ended
+	stopped bool  // emit wants no more
+}
+
+func (m *masker) add(r row) {
+	if m.mask == nil {
+		m.send(r)
+		return
+	}
+	m.held = append(m.held, r)
+	m.size += len(r.text)
+	if m.size > maxHeld {
+		m.flush()
+	} else if m.size > m.tried+maskBatch && !m.stopped {
+		m.releaseSome()
+		m.tried = m.size
+	}
+}
+
+// releaseSome holds back enough to finish any secret that has begun. A cut is
+// safe if what follows it is masked the same with and without what precedes it.
+func (m *masker) releaseSome() {
+	text := joinRows(m.held)
+	masked := m.mask(text)
+	kept, wanted := 0, maxSecret
+	for i := len(m.held) - 1; i > 0; i-- {
+		if kept += len(m.held[i].text); kept < wanted {
+			continue
+		}
+		cut := len(text) - kept
+		if front, safe := strings.CutSuffix(masked, m.mask(text[cut:])); safe {
+			m.release(m.held[:i], text[:cut], front)
+			m.held, m.size = slices.Delete(m.held, 0, i), kept
+			return
+		}
+		wanted = kept + maxSecret/2
+	}
+}
+
+func (m *masker) flush() {
+	if len(m.held) > 0 {
+		text := joinRows(m.held)
+		m.release(m.held, text, m.mask(text))
+	}
+	m.held, m.size, m.tried = m.held[:0], 0, 0
+}
+
+// release emits masked, the redacted text of rows, under the rows' line numbers.
+func (m *masker) release(rows []row, text, masked string) {
+	if masked == text {
+		for _, r := range rows {
+			m.send(r)
+		}
+		return
+	}
+	var numbers []int
+	for i, r := range rows {
+		if i == 0 || strings.HasSuffix(rows[i-1].text, "\n") {
+			numbers = append(numbers, r.line)
+		}
+	}
+	before := slices.Collect(strings.Lines(text))
+	missing := max(strings.Count(text, "\n")-strings.Count(masked, "\n"), 0)
+	i := 0
+	for line := range strings.Lines(masked) {
+		// Where a secret of several lines became one, find the place again.
+		i = min(i, len(before)-1)
+		if skip := slices.Index(before[i:min(i+missing+1, len(before))], line); skip > 0 {
+			i, missing = i+skip, missing-skip
+		}
+		m.send(row{place{line: numbers[i]}, line})
+		i++
+	}
+}
+
+func (m *masker) send(r row) {
+	if m.stopped {
+		return
+	}
+	if r.line > m.next.line {
+		m.next = place{r.line, 1}
+	}
+	r.place = m.next
+	m.next.column += length(r.text)
+	m.stopped = !m.emit(r)
+}
+
+func joinRows(rows []row) string {
+	size := 0
+	for _, r := range rows {
+		size += len(r.text)
+	}
+	var b strings.Builder
+	b.Grow(size)
+	for _, r := range rows {
+		b.WriteString(r.text)
+	}
+	return b.String()
+}
