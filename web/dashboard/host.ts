@@ -1,0 +1,46 @@
+import { fill, h } from '../shared/dom.ts';
+import { badge, fact, section } from './parts.ts';
+import type { HostStatus } from './watch.ts';
+
+const modes: Record<string, string> = {
+  contained: 'What stays in the sandbox runs; anything else asks.',
+  readonly: 'Commands cannot change the workspace.',
+  ask: 'Every command asks first.',
+  trusted: 'Commands run on the bare host without asking.',
+};
+
+/** Where commands run, what confines them, and how the host is reached. */
+export class HostView {
+  readonly #facts = h('dl', { class: 'card' });
+  readonly element = section('host', 'Host', this.#facts);
+  #shown = '';
+
+  update(status: HostStatus): void {
+    const facts = [
+      fact('Workspace', h('span', { class: 'path' }, status.workspace)),
+      fact('Mode', status.mode, note(modes[status.mode])),
+      fact('Sandbox', ...sandbox(status)),
+      fact('Relay', ...relay(status)),
+      fact('Version', status.version),
+    ];
+    // Most changes are to calls, and redrawing for those would undo a selection.
+    const text = facts.map((element) => element.textContent).join('\n');
+    if (text !== this.#shown) fill(this.#facts, ...facts);
+    this.#shown = text;
+  }
+}
+
+function sandbox({ sandbox, sandbox_problem, mode }: HostStatus): HTMLElement[] {
+  if (mode === 'trusted') return [badge('caution', 'not used')];
+  return [badge(sandbox === 'none' ? 'bad' : 'good', sandbox), note(sandbox_problem)];
+}
+
+function relay({ relay }: HostStatus): HTMLElement[] {
+  if (!relay.url) return [badge('quiet', 'none'), note('Only this machine can reach the host.')];
+  const state = relay.connected ? badge('good', 'connected') : badge('caution', 'not connected');
+  return [state, h('small', { class: 'path muted' }, relay.url), note(relay.problem)];
+}
+
+function note(text: string | undefined): HTMLElement {
+  return h('small', { class: 'muted' }, text);
+}

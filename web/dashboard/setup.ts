@@ -1,0 +1,96 @@
+import { type Child, fill, h } from '../shared/dom.ts';
+import { request, type Transport } from '../shared/transport.ts';
+import { visibleText } from '../shared/visible.ts';
+import { Actions, formatTime, section } from './parts.ts';
+import type { Pairing } from './watch.ts';
+
+/** The steps that connect a browser's chats to this host. They fold away once a browser is paired. */
+export class SetupView {
+  readonly element: HTMLElement;
+  readonly #transport: Transport;
+  readonly #actions = new Actions();
+  readonly #summary = h('summary');
+  readonly #steps: HTMLDetailsElement;
+  readonly #paired = h('p', { class: 'paired', role: 'status' });
+  readonly #invite = h('button', { type: 'button' }, 'Make a pairing code');
+  readonly #invitation = h('div', { class: 'invitation' });
+  #pairingIds: string[] | undefined;
+  #expiry: number | undefined;
+
+  constructor(transport: Transport, practiceUrl: string) {
+    this.#transport = transport;
+    // A code lets a browser run commands here, so none exists until someone asks.
+    this.#invite.addEventListener('click', () => this.#actions.run(this.#invite, () => this.#makeCode()));
+
+    const code = (text: string) => h('code', null, text);
+    const step = (title: string, text: Child[], ...controls: Child[]) =>
+      h('li', null, h('h3', null, title), h('p', { class: 'muted' }, ...text), ...controls);
+    const steps = h(
+      'ol',
+      null,
+      step('Load the extension', [
+        'Run ',
+        code('farhand extension ~/farhand-extension'),
+        '. At ',
+        code('chrome://extensions'),
+        ' turn on Developer mode, choose Load unpacked, and pick that folder.',
+      ]),
+      step(
+        'Pair it',
+        ['Paste a code into the extension’s options page.'],
+        this.#invite,
+        this.#invitation,
+        this.#actions.problem,
+      ),
+      step('Try it', [
+        'The ',
+        h('a', { href: practiceUrl, target: '_blank' }, 'practice chat'),
+        ' checks the set-up, and needs no account.',
+      ]),
+    );
+    this.#steps = h('details', null, this.#summary, steps);
+    this.element = section('setup', 'Set-up', h('div', { class: 'card' }, this.#paired, this.#steps));
+  }
+
+  update(pairings: Pairing[]): void {
+    const before = this.#pairingIds;
+    this.#pairingIds = pairings.map(({ id }) => id);
+    if (before?.join() === this.#pairingIds.join()) return;
+
+    const isPaired = pairings.length > 0;
+    const names = pairings.map(({ name }) => name).join(', ');
+    fill(this.#paired, isPaired && 'Paired with ', isPaired && h('strong', null, visibleText(names)));
+    this.#summary.textContent = isPaired ? 'Pair another browser' : 'Connect your browser';
+    // Steps that are being followed stay open: the last one is still to do.
+    if (!before || !isPaired) this.#steps.open = !isPaired;
+    if (this.#pairingIds.some((id) => !before?.includes(id))) this.#withdrawCode();
+  }
+
+  async #makeCode(): Promise<void> {
+    type Invitation = { code: string; expires_at: string };
+    const { code, expires_at } = await request<Invitation>(this.#transport, 'POST', '/v1/invitations', { body: {} });
+    const field = h('input', { 'aria-label': 'Pairing code', readonly: true, value: code });
+    field.addEventListener('focus', () => field.select());
+    const hint = h('small', { class: 'muted', role: 'status' }, `Works once, until ${formatTime(expires_at)}.`);
+    const copy = h('button', { type: 'button', class: 'primary' }, 'Copy');
+    copy.addEventListener('click', async () => {
+      try {
+        await navigator.clipboard.writeText(code);
+        copy.textContent = 'Copied';
+      } catch {
+        field.focus();
+        hint.textContent = 'The browser refused to copy. The code is selected: copy it with the keyboard.';
+      }
+    });
+
+    this.#withdrawCode();
+    fill(this.#invitation, field, copy, hint);
+    this.#expiry = setTimeout(() => this.#withdrawCode(), Date.parse(expires_at) - Date.now());
+    copy.focus();
+  }
+
+  #withdrawCode(): void {
+    clearTimeout(this.#expiry);
+    fill(this.#invitation);
+  }
+}
