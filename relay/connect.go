@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+var dialClient = &http.Client{
+	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: handshakeTimeout},
+	// A redirect could lead the admission token to plain HTTP.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// baseURL checks a relay's URL, and returns it with no trailing slash.
+func baseURL(raw string) (string, error) {
+	u, err := url.Parse(raw)
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
+		return "", fmt.Errorf("%q is not a relay's URL; write it as https://relay.example.com or http://127.0.0.1:8766", raw)
+	case u.User != nil || strings.ContainsAny(raw, "?#"):
+		return "", errors.New("a relay's URL has no user, query or fragment; remove them, and put the token in FARHAND_RELAY_TOKEN")
+	case u.Scheme == "http" && !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback():
+		return "", fmt.Errorf("the relay URL %s would send tokens unencrypted; use https://, or http:// on loopback only", raw)
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
+
+// connect is the host's side of the handshake.
+func connect(ctx context.Context, o DialOptions) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	ws, reply, err := websocket.Dial(ctx, o.URL+connectPath, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
+		HTTPClient:   dialClient,
+		HTTPHeader:   http.Header{"Authorization": {"Bearer " + o.Token}},
+		Subprotocols: []string{subprotocol},
+	})
+	if err != nil {
+		return nil, explain(o.URL, reply, err)
+	}
+	if err := prove(ctx, ws, o); err != nil {
+		_ = ws.CloseNow()
+		return nil, explain(o.URL, nil, err)
+	}
+	return ws, nil
+}
+
+func prove(ctx context.Context, ws *websocket.Conn, o DialOptions) error {
+	var c challenge
+	if err := wsjson.Read(ctx, ws, &c); err != nil {
+		return err
+	}
+	proof, err := signProof(o.Key, audience(o.Token, c.Nonce), time.Now())
+	if err != nil {
+		return err
+	}
+	if err := wsjson.Write(ctx, ws, answer{Proof: proof}); err != nil {
+		return err
+	}
+	var verdict fault.Error
+	if err := wsjson.Read(ctx, ws, &verdict); err != nil {
+		return err
+	}
+	if !verdict.OK {
+		return printable(&verdict)
+	}
+	return nil
+}
+
+// explain turns a failure to connect into its cause and the next step. reply is
+// nil unless the failure was an HTTP answer.
+func explain(base string, reply *http.Response, err error) error {
+	if reply != nil {
+		var refusal fault.Error
+		if reply.StatusCode != http.StatusNotFound && json.NewDecoder(reply.Body).Decode(&refusal) == nil && refusal.Code != "" {
+			return printable(&refusal)
+		}
+		return fmt.Errorf("%s answered HTTP %d, not as a farhand relay would; check the URL, and that the relay is running behind it", base, reply.StatusCode)
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return refusal
+	}
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of the relay at %s is not trusted (%w); check it, and this machine's clock", base, bad.Err)
+	}
+	// The wrappers add only noise, and a local port that differs at every attempt.
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	} else if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return fmt.Errorf("cannot reach the relay at %s (%w); check the URL, the network and that the relay is running", base, err)
+}
+
+// printable strips control characters from a relay's words, which are bound for a terminal.
+func printable(refusal *fault.Error) *fault.Error {
+	refusal.Message = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, refusal.Message)
+	return refusal
+}

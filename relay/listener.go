@@ -1,0 +1,177 @@
+package relay
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/yamux"
+)
+
+// Retries start fast, since a relay is most often gone only for a restart.
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 5 * time.Second
+	// steadyLink is how long a link must last for retries to start afresh.
+	// Without it, two hosts with one key would displace each other at full speed.
+	steadyLink = time.Second
+)
+
+// DialOptions say which relay a host stays connected to.
+type DialOptions struct {
+	// URL is the relay's address: https, or http on loopback. It may have a path.
+	URL string
+	// Token is the relay's admission token.
+	Token string
+	// Key is the host's identity, from which its [HostID] comes.
+	Key ed25519.PrivateKey
+	// OnChange, if set, is told of each new State, one at a time. It must
+	// neither block nor call Close.
+	OnChange func(State)
+}
+
+// State is how a host stands with its relay. It is zero until the first
+// attempt to connect has ended.
+type State struct {
+	Connected bool
+	// Err names the cause and the next step while the host is not connected.
+	Err error
+}
+
+// Listener accepts the connections that reach a host through its relay. It
+// reconnects by itself, so Accept fails only after Close. Its methods are safe
+// for concurrent use.
+type Listener struct {
+	options DialOptions // with the URL normalised
+	conns   chan net.Conn
+	stop    context.CancelFunc
+	done    chan struct{}
+
+	mu    sync.Mutex
+	state State
+}
+
+// Dial starts connecting to a relay, and returns without waiting for it. It
+// fails only for options that could never work. HTTPS_PROXY is honoured.
+func Dial(o DialOptions) (*Listener, error) {
+	var err error
+	if o.URL, err = baseURL(o.URL); err != nil {
+		return nil, err
+	}
+	if err := checkToken(o.Token); err != nil {
+		return nil, err
+	}
+	if len(o.Key) != ed25519.PrivateKeySize {
+		return nil, errors.New("relay: DialOptions.Key is not an Ed25519 private key")
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	l := &Listener{options: o, conns: make(chan net.Conn), stop: stop, done: make(chan struct{})}
+	go l.stayConnected(ctx)
+	return l, nil
+}
+
+// Accept waits for the next connection.
+func (l *Listener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.done:
+		return nil, net.ErrClosed
+	}
+}
+
+// Close drops the link, and with it every accepted connection. It is safe to repeat.
+func (l *Listener) Close() error {
+	l.stop()
+	<-l.done
+	return nil
+}
+
+// URL returns the host's public address, which ends in /h/ID.
+func (l *Listener) URL() string {
+	return l.options.URL + hostsPath + HostID(ed25519.PublicKey(l.options.Key[ed25519.SeedSize:]))
+}
+
+// Addr returns URL as a net.Addr.
+func (l *Listener) Addr() net.Addr { return address(l.URL()) }
+
+type address string
+
+func (address) Network() string  { return "relay" }
+func (a address) String() string { return string(a) }
+
+// State returns how the host stands with the relay now.
+func (l *Listener) State() State {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.state
+}
+
+func (l *Listener) setState(next State) {
+	l.mu.Lock()
+	previous := l.state
+	l.state = next
+	l.mu.Unlock()
+	changed := next.Connected != previous.Connected || fmt.Sprint(next.Err) != fmt.Sprint(previous.Err)
+	if changed && l.options.OnChange != nil {
+		l.options.OnChange(next)
+	}
+}
+
+func (l *Listener) stayConnected(ctx context.Context) {
+	defer close(l.done)
+	for delay := firstRetry; ctx.Err() == nil; delay = min(delay*3/2, lastRetry) {
+		lasted, err := l.serveLink(ctx)
+		if ctx.Err() != nil {
+			break
+		}
+		l.setState(State{Err: err})
+		if lasted >= steadyLink {
+			delay = firstRetry
+		}
+		select {
+		case <-time.After(delay/2 + rand.N(delay/2)):
+		case <-ctx.Done():
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.state = State{Err: net.ErrClosed}
+}
+
+// serveLink connects once. It returns how long the link lasted, and why it ended.
+func (l *Listener) serveLink(ctx context.Context) (time.Duration, error) {
+	ws, err := connect(ctx, l.options)
+	if err != nil {
+		return 0, err
+	}
+	sock := newSocket(ctx, ws)
+	defer func() { _ = sock.Close() }()
+	session, err := multiplex(sock, yamux.Server, hostLinger)
+	if err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	l.setState(State{Connected: true})
+
+	var pinger sync.WaitGroup
+	pinger.Go(func() { heartbeat(session) })
+	for {
+		s, err := session.AcceptStream()
+		if err != nil {
+			break
+		}
+		select {
+		case l.conns <- &stream{Stream: s}:
+		case <-session.CloseChan():
+		}
+	}
+	_ = session.Close()
+	pinger.Wait()
+	return time.Since(began), fmt.Errorf("lost the relay at %s (%w); reconnecting", l.options.URL, sock.cause())
+}
