@@ -1,0 +1,39 @@
+package channel
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+// Sender is who made a request that came through the channel.
+type Sender struct {
+	// Pairing is the Grant's.
+	Pairing string
+	// Chat is the chat that the extension acted for, or "" for the operator.
+	Chat string
+}
+
+type senderKey struct{}
+
+// SenderFrom returns the sender of the request with this context, and false if
+// the request did not come through the channel.
+func SenderFrom(ctx context.Context) (Sender, bool) {
+	sender, ok := ctx.Value(senderKey{}).(Sender)
+	return sender, ok
+}
+
+var chatStamp = regexp.MustCompile(`^chat:([A-Za-z0-9._:-]{1,128})$`)
+
+// parseStamp returns the Chat of a request's stamp. The operator must be asked
+// for by name, so that a stamp that went missing gains nothing.
+func parseStamp(stamp string) (string, error) {
+	if stamp == "operator" {
+		return "", nil
+	}
+	if match := chatStamp.FindStringSubmatch(stamp); match != nil {
+		return match[1], nil
+	}
+	return "", fault.Invalid("the request does not say who made it; send it as the operator, or as a chat whose id is 1 to 128 letters, digits and . _ : -")
+}
