@@ -1,0 +1,63 @@
+# Needs Go, and for the tests Node. Each target installs whatever else it needs, and says so first.
+
+WORKSPACE ?= $(HOME)/farhand-workspace
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE_MODULES := node_modules/.package-lock.json
+NODE_TEST := node --import tsx --test --test-reporter=spec
+
+.PHONY: build run test lint types test-go test-unit test-browser bench format clean test-programs
+# apt-get and npm each allow one run at a time, and the tests use every core already.
+.NOTPARALLEL:
+
+build:
+	go build -o bin/farhand ./cmd/farhand
+
+# More flags for the host go in ARGS: make run ARGS='--mode ask'
+run:
+	@scripts/need bwrap=bubblewrap || echo 'Going on without a sandbox: every command will ask for approval.' >&2
+	@$(MAKE) --no-print-directory build
+	@mkdir -p "$(WORKSPACE)"
+	@exec bin/farhand up --workspace "$(WORKSPACE)" $(ARGS)
+
+test: lint types test-go test-unit test-browser
+
+lint: $(GOLANGCI) $(NODE_MODULES)
+	$(GOLANGCI) run --allow-serial-runners
+	npx biome ci --error-on-warnings
+
+types: $(NODE_MODULES)
+	npx tsc
+
+test-go: test-programs
+	go test -race ./...
+
+test-unit: $(NODE_MODULES)
+	$(NODE_TEST) $$(find extension web -name '*.test.mjs')
+
+test-browser: test-programs $(NODE_MODULES) build
+	@scripts/need "$${CHROMIUM:-chromium}=chromium"
+	FARHAND_BIN=bin/farhand $(NODE_TEST) $$(find e2e -name '*.test.mjs')
+
+bench: test-programs
+	go test -run '^$$' -bench . -benchmem -p 1 ./...
+
+format: $(GOLANGCI) $(NODE_MODULES)
+	$(GOLANGCI) fmt
+	npx biome check --write
+
+clean:
+	rm -rf bin .cache node_modules
+
+# The race detector needs a C compiler; the rest are what the tests run.
+test-programs:
+	@scripts/need bwrap=bubblewrap gcc=gcc,libc6-dev git python3
+
+$(NODE_MODULES): package-lock.json
+	@echo 'Installing the type checker, linter and test libraries into node_modules.' >&2
+	npm ci --no-audit --no-fund
+
+$(GOLANGCI):
+	@echo 'Installing golangci-lint $(GOLANGCI_VERSION) into $(@D).' >&2
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
