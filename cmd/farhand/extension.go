@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/extension"
+)
+
+const extensionSteps = `Wrote the extension to %s
+
+  1. Open chrome://extensions and turn on Developer mode.
+  2. Click "Load unpacked" and choose that folder. If it is already loaded, click its reload arrow.
+  3. With "farhand up" running, get a code from "farhand pair".
+  4. Click the farhand icon in the browser's extensions menu, and paste the code.
+`
+
+func extensionCommand() *cobra.Command {
+	var browser string
+	cmd := &cobra.Command{
+		Use:   "extension DIR",
+		Short: "Write the unpacked browser extension into a folder",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := filepath.Abs(args[0])
+			if err != nil {
+				return err
+			}
+			if err := extension.Write(dir, browser); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.ErrOrStderr(), extensionSteps, dir)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&browser, "browser", "chrome", "the browser to build for: chrome")
+	return cmd
+}

@@ -1,0 +1,33 @@
+// Shows what a call will do as the host read it, which is what counts if the page displays
+// something else.
+
+import { h } from '../../web/shared/dom.ts';
+import { visibleText } from '../../web/shared/visible.ts';
+import type { WrittenCall } from './host.ts';
+
+const summaryChars = 200;
+
+const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** One line that names the call, and unfolds to every argument in full. */
+export function planView({ tool, args }: WrittenCall): HTMLElement {
+  const entries = Object.entries(args).map(([name, value]) => ({ name, text: asText(value) }));
+  const main = entries.find(({ name }) => name === 'script' || name === 'path') ?? entries[0];
+  const [first = '', ...rest] = main?.text.trim().split('\n') ?? [];
+  const chips = entries
+    .filter((entry) => entry !== main)
+    .map(({ name, text }) =>
+      text.length > 40 || text.includes('\n') ? name : `${name}=${text.replace(/^\[|]$|"/g, '')}`,
+    );
+  if (rest.length > 0) chips.unshift(`+${rest.length} ${rest.length === 1 ? 'line' : 'lines'}`);
+
+  const summary = h(
+    'summary',
+    {},
+    h('b', {}, 'farhand ', visibleText(tool)),
+    h('code', {}, visibleText(first.slice(0, summaryChars))),
+    ...chips.map((chip) => h('span', { class: 'chip' }, visibleText(chip))),
+  );
+  const rows = entries.flatMap(({ name, text }) => [h('dt', {}, visibleText(name)), h('dd', {}, visibleText(text))]);
+  return h('details', { class: 'plan' }, summary, h('dl', {}, ...rows));
+}

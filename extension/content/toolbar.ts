@@ -1,0 +1,156 @@
+// The <farhand-call> element. It only shows and asks; runner.ts decides.
+
+import { type Call, formatDuration, isFinal, type Status } from '../../web/shared/call.ts';
+import { h } from '../../web/shared/dom.ts';
+import { LiveView } from '../../web/shared/live-view.ts';
+import { messageOf } from '../messages.ts';
+import type { WrittenCall } from './host.ts';
+import { planView } from './plan.ts';
+import { button, shadowed } from './shadow.ts';
+
+type Action = 'run' | 'stop' | 'insert';
+
+const labels: Record<Status, string> = {
+  pending: 'Needs approval',
+  running: 'Running',
+  waiting: 'Waiting for input',
+  ok: 'Done',
+  error: 'Error',
+  timeout: 'Timed out',
+  stopped: 'Stopped',
+  denied: 'Denied',
+  lost: 'Lost',
+};
+
+function labelOf({ status, exit_code }: Call): string {
+  return status === 'ok' && exit_code ? `Exit ${exit_code}` : labels[status];
+}
+
+function toneOf({ status, exit_code }: Call): string {
+  if (status === 'running') return 'busy';
+  if (status === 'pending' || status === 'waiting' || status === 'stopped') return 'warn';
+  return status === 'ok' && !exit_code ? 'good' : 'bad';
+}
+
+/** There is no button for this: a page can cover, move or imitate whatever is drawn inside it. */
+function approvalHint({ id, approval }: Call): (string | Node)[] {
+  const why = approval ? `Why it waits: ${approval.reason.replace(/\.$/, '')}. ` : '';
+  return [`${why}Approve it in the dashboard, or with `, h('code', {}, `farhand approve ${id}`), '.'];
+}
+
+export class Toolbar {
+  readonly element: HTMLElement;
+  private readonly buttons: Record<Action, HTMLButtonElement>;
+  private readonly busy = new Set<Action>();
+  private readonly copySlot = h('span');
+  private readonly status = h('span', { class: 'status', role: 'status' }, 'Ready');
+  private readonly time = h('span', { class: 'time' });
+  private readonly detail = h('p', { class: 'detail' });
+  private readonly problem = h('p', { class: 'problem', role: 'status' });
+  private readonly view = new LiveView();
+  private hasOutput = false;
+  private call: Call | undefined;
+  private clock: ReturnType<typeof setInterval> | undefined;
+
+  constructor(written: WrittenCall, actions: Record<Action, () => Promise<void>>, closed: AbortSignal) {
+    const make = (label: string, action: Action) => button(label, () => void this.perform(action, actions[action]));
+    this.buttons = { run: make('Run', 'run'), stop: make('Stop', 'stop'), insert: make('Insert', 'insert') };
+    const controls = h(
+      'div',
+      { class: 'controls' },
+      ...Object.values(this.buttons),
+      this.copySlot,
+      this.status,
+      this.time,
+    );
+    const parts = [planView(written), controls, this.detail, this.problem, this.view.element];
+    this.element = shadowed(
+      'farhand-call',
+      h('div', { class: 'call', role: 'group', 'aria-label': `farhand call ${written.id}` }, ...parts),
+    );
+    this.element.dataset.status = 'ready';
+    this.enableButtons();
+    closed.addEventListener('abort', () => clearInterval(this.clock));
+  }
+
+  /** Clears away the previous attempt. */
+  begin(call: Call): void {
+    this.view.clear();
+    this.hasOutput = false;
+    this.copySlot.replaceChildren();
+    this.say('');
+    this.show(call);
+  }
+
+  show(call: Call): void {
+    this.call = call;
+    this.element.dataset.status = call.status;
+    this.status.textContent = labelOf(call);
+    this.status.dataset.tone = toneOf(call);
+    this.detail.replaceChildren(...(call.status === 'pending' ? approvalHint(call) : []));
+    this.enableButtons();
+
+    const started = performance.now() - call.duration_ms;
+    const hasRun = call.status !== 'pending' && call.status !== 'denied';
+    this.time.textContent = hasRun ? formatDuration(call.duration_ms) : '';
+    clearInterval(this.clock);
+    if (hasRun && !isFinal(call.status)) {
+      this.clock = setInterval(() => {
+        this.time.textContent = formatDuration(performance.now() - started);
+      }, 200);
+    }
+  }
+
+  /** A call that printed nothing may still have something to say, such as why it failed. */
+  end(call: Call): void {
+    if (call === this.call && !this.hasOutput) this.detail.textContent = call.text;
+  }
+
+  write(bytes: Uint8Array, stream: 'stdout' | 'stderr'): void {
+    this.hasOutput = true;
+    this.view.write(bytes, stream);
+  }
+
+  skip(byteCount: number): void {
+    this.hasOutput = true;
+    this.view.skip(byteCount);
+  }
+
+  say(problem: string): void {
+    if (this.problem.textContent !== problem) this.problem.textContent = problem;
+  }
+
+  /** The way out when a result cannot be inserted. */
+  offerCopy(result: string): void {
+    const copy = () =>
+      navigator.clipboard.writeText(result).then(
+        () => this.say('Copied. Paste it into the message box.'),
+        (error) => this.say(`The browser refused to copy: ${messageOf(error)}`),
+      );
+    this.copySlot.replaceChildren(button('Copy', () => void copy()));
+  }
+
+  private async perform(action: Action, work: () => Promise<void>): Promise<void> {
+    this.busy.add(action);
+    this.enableButtons();
+    this.say('');
+    try {
+      await work();
+    } catch (error) {
+      this.say(messageOf(error));
+    } finally {
+      this.busy.delete(action);
+      this.enableButtons();
+    }
+  }
+
+  private enableButtons(): void {
+    const { call, buttons, busy } = this;
+    const isLive = call !== undefined && !isFinal(call.status);
+    buttons.run.textContent = call && !isLive ? 'Run again' : 'Run';
+    buttons.run.classList.toggle('primary', !call);
+    buttons.run.disabled = isLive || busy.has('run');
+    buttons.stop.disabled = !isLive || busy.has('stop');
+    buttons.insert.disabled = !call || call.status === 'pending' || busy.has('insert');
+  }
+}

@@ -1,0 +1,73 @@
+// What content scripts and the extension's pages may ask of the worker, which alone holds keys and
+// sockets. No message says who is asking: the worker learns that from the browser.
+
+import type { Status } from '../web/shared/call.ts';
+
+/** A request on the host's API. */
+export interface HostRequest {
+  method: string;
+  path: string;
+  body?: string | undefined;
+}
+
+export interface HostReply {
+  status: number;
+  headers: Record<string, string>;
+  /** Base64, since messages are JSON. */
+  body: string;
+}
+
+/** What a chat page may ask. `key` names one call of the page; see content/blocks.ts. */
+export interface ChatApi {
+  /** Sends a request to the chat's host, with the rights of that chat. */
+  request(params: HostRequest & { key?: string | undefined }): Promise<HostReply>;
+  /** Notes that this tab is about to run a call, and so is owed its result. */
+  own(params: { key: string }): Promise<void>;
+  /** Answers true to one tab, once, for each status of a call: that tab inserts the result. */
+  claim(params: { key: string; status: Status }): Promise<boolean>;
+}
+
+export interface HostState {
+  id: string;
+  /** The address in use, the workspace and the version; or else why the host cannot be reached. */
+  link: { address: string; workspace: string; version: string } | { problem: string };
+}
+
+/** What the extension's own pages may ask. */
+export interface OperatorApi {
+  pair(params: { code: string }): Promise<void>;
+  hosts(params: object): Promise<HostState[]>;
+  forget(params: { id: string }): Promise<void>;
+}
+
+export interface Message {
+  name: string;
+  params: unknown;
+  /**
+   * The conversation that a content script believes it is in. It grants nothing: the worker
+   * refuses the message if the tab has moved on to another.
+   */
+  conversation?: string | undefined;
+}
+
+export type Answer = { value: unknown } | { error: string };
+
+/** Asks the worker. Every error's message is fit to show, and names the next step. */
+export async function ask<T>(message: Message): Promise<T> {
+  let answer: Answer;
+  try {
+    answer = await chrome.runtime.sendMessage(message);
+  } catch (cause) {
+    // A script that has outlived its extension loses the runtime's id.
+    const problem = chrome.runtime?.id
+      ? 'The extension is restarting. Try again in a moment.'
+      : 'The farhand extension was updated or turned off. Reload this page.';
+    throw new Error(problem, { cause });
+  }
+  if ('error' in answer) throw new Error(answer.error);
+  return answer.value as T;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,82 @@
+// The worker's durable state. It is in IndexedDB, not chrome.storage, because a content script
+// cannot open the extension's databases, and because a key that cannot be exported fits nowhere else.
+
+import type { Status } from '../../web/shared/call.ts';
+
+/** The stored format. A change adds a step to `upgrade`. */
+const format = 1;
+
+export interface Host {
+  id: string;
+  publicKey: Uint8Array;
+  addresses: string[];
+  pairedAt: number;
+}
+
+/** Who a conversation is to the hosts. It is recorded when the conversation first runs a call. */
+export interface Chat {
+  caller: string;
+  hostId: string;
+}
+
+/** A call whose final result has not reached a composer yet. */
+export interface Owed {
+  tabId: number;
+  /** The statuses already reported while it was alive. */
+  reported: Status[];
+}
+
+function upgrade(db: IDBDatabase, from: number): void {
+  if (from < 1) {
+    for (const name of ['identity', 'hosts', 'chats', 'owed']) db.createObjectStore(name);
+  }
+}
+
+function settled<T>(request: IDBRequest<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}
+
+const opening = indexedDB.open('farhand', format);
+opening.onupgradeneeded = (event) => upgrade(opening.result, event.oldVersion);
+const database = settled(opening);
+
+class Table<T> {
+  constructor(private readonly name: string) {}
+
+  async get(key: string): Promise<T | undefined> {
+    return settled((await this.open('readonly')).get(key));
+  }
+
+  async all(): Promise<T[]> {
+    return settled((await this.open('readonly')).getAll());
+  }
+
+  put(key: string, value: T): Promise<void> {
+    return this.write((store) => store.put(value, key));
+  }
+
+  delete(key: string): Promise<void> {
+    return this.write((store) => store.delete(key));
+  }
+
+  private async open(mode: IDBTransactionMode): Promise<IDBObjectStore> {
+    return (await database).transaction(this.name, mode).objectStore(this.name);
+  }
+
+  private async write(change: (store: IDBObjectStore) => void): Promise<void> {
+    const store = await this.open('readwrite');
+    change(store);
+    return new Promise((resolve, reject) => {
+      store.transaction.oncomplete = () => resolve();
+      store.transaction.onabort = () => reject(store.transaction.error);
+    });
+  }
+}
+
+export const identities = new Table<CryptoKeyPair>('identity');
+export const hosts = new Table<Host>('hosts');
+export const chats = new Table<Chat>('chats');
+export const owed = new Table<Owed>('owed');
