@@ -18,6 +18,7 @@ build:
 run:
 	@scripts/need bwrap=bubblewrap || echo 'Going on without a sandbox: every command will ask for approval.' >&2
 	@$(MAKE) --no-print-directory build
+	@command -v farhand >/dev/null || echo 'Where a message says "farhand", run $(CURDIR)/bin/farhand.' >&2
 	@mkdir -p "$(WORKSPACE)"
 	@exec bin/farhand up --workspace "$(WORKSPACE)" $(ARGS)
 

@@ -50,7 +50,7 @@ class Card {
     this.element = h(
       'article',
       { class: 'card approval', 'aria-label': `Approval of call ${call.id}` },
-      h('header', null, h('h3', null, `${call.tool} from `, visibleText(call.caller)), ...needs),
+      h('header', null, h('h3', null, `A ${call.tool} call from `, visibleText(call.caller)), ...needs),
       approval && h('p', { class: 'reason' }, visibleText(approval.reason)),
       // The buttons come after the plan, which never scrolls by itself: reaching them means passing all of it.
       this.#placeholder,

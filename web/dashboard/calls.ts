@@ -28,6 +28,8 @@ export class CallsView {
 
   /** Takes the newest page of calls. */
   update(newest: Call[]): void {
+    // If even the page's oldest call is new, others may have been missed, and older rows would hide the gap.
+    if (!this.#rows.has(newest.at(-1)?.id ?? '')) this.#wanted = callsPerPage;
     const known = this.#rows.size;
     this.#merge(newest);
     if (this.#rows.size > known && this.#rows.size >= this.#wanted) this.#older.hidden = false;
@@ -119,7 +121,8 @@ class Row {
       { type: 'button', class: 'call-header', 'aria-expanded': 'false', onclick: onToggle },
       this.#status,
       h('span', { class: 'summary' }, visibleText(call.summary)),
-      h('span', { class: 'origin muted' }, `${formatTime(call.created_at)} · `, visibleText(call.caller)),
+      h('span', { class: 'caller muted', title: call.caller }, visibleText(call.caller)),
+      h('time', { class: 'muted', datetime: call.created_at }, formatTime(call.created_at)),
       this.#duration,
     );
     this.element = h('li', { 'data-call-id': call.id }, this.#header);

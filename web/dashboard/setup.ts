@@ -31,7 +31,7 @@ export class SetupView {
       step('Load the extension', [
         'Run ',
         code('farhand extension ~/farhand-extension'),
-        '. At ',
+        ' Then at ',
         code('chrome://extensions'),
         ' turn on Developer mode, choose Load unpacked, and pick that folder.',
       ]),

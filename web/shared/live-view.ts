@@ -19,6 +19,16 @@ export class LiveView {
   readonly #forgottenNote = h('div', { class: 'dim italic' }, `… only the last ${maxLines} lines are shown`);
   #screen = new Screen();
   #paintIsDue = false;
+  #sticksToBottom = true;
+
+  constructor() {
+    const { element } = this;
+    element.addEventListener('scroll', () => {
+      this.#sticksToBottom = element.scrollHeight - element.scrollTop - element.clientHeight < 8;
+    });
+    // A view that was filled while hidden or detached could not scroll at the time.
+    new ResizeObserver(() => this.#scroll()).observe(element);
+  }
 
   write(bytes: Uint8Array, stream: Stream = 'stdout'): void {
     this.#screen.write(bytes, stream);
@@ -33,6 +43,7 @@ export class LiveView {
 
   clear(): void {
     this.#screen = new Screen();
+    this.#sticksToBottom = true;
     this.element.replaceChildren();
   }
 
@@ -46,11 +57,13 @@ export class LiveView {
   }
 
   #paint(): void {
-    const { element } = this;
-    const atBottom = element.scrollHeight - element.scrollTop - element.clientHeight < 8;
     const rows = this.#screen.lines.map((line) => this.#row(line));
-    arrange(element, this.#screen.forgotten > 0 ? [this.#forgottenNote, ...rows] : rows);
-    if (atBottom) element.scrollTop = element.scrollHeight;
+    arrange(this.element, this.#screen.forgotten > 0 ? [this.#forgottenNote, ...rows] : rows);
+    this.#scroll();
+  }
+
+  #scroll(): void {
+    if (this.#sticksToBottom) this.element.scrollTop = this.element.scrollHeight;
   }
 
   #row(line: Line): HTMLElement {
