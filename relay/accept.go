@@ -102,7 +102,7 @@ func (s *Server) serveLink(ws *websocket.Conn, token, from string) error {
 	}
 
 	s.log.Info("host connected", "host", id, "from", from)
-	heartbeat(session)
+	heartbeat(session, pingInterval)
 	s.log.Info("host disconnected", "host", id, "reason", sock.cause())
 	return nil
 }

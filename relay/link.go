@@ -44,8 +44,8 @@ func multiplex(ws net.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux
 }
 
 // heartbeat gives the other end something to hear until the session closes.
-func heartbeat(session *yamux.Session) {
-	tick := time.NewTicker(pingInterval)
+func heartbeat(session *yamux.Session, interval time.Duration) {
+	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	for {
 		select {

@@ -160,7 +160,7 @@ func (l *Listener) serveLink(ctx context.Context) (time.Duration, error) {
 	l.setState(State{Connected: true})
 
 	var pinger sync.WaitGroup
-	pinger.Go(func() { heartbeat(session) })
+	pinger.Go(func() { heartbeat(session, pingInterval) })
 	for {
 		s, err := session.AcceptStream()
 		if err != nil {

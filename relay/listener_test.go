@@ -7,8 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -86,7 +86,7 @@ func TestNewLinkReplacesAStaleOne(t *testing.T) {
 
 func TestProof(t *testing.T) {
 	key, here, now := newKey(), audience("token", "nonce"), time.Now()
-	borrowed := append(newKey()[:32], key[32:]...) // one host's secret, and another's public key
+	borrowed := slices.Concat(newKey()[:32], key[32:]) // one host's secret, and another's public key
 	for name, c := range map[string]struct{ proof, code string }{
 		"good":               {must(signProof(key, here, now)), ""},
 		"slightly fast":      {must(signProof(key, here, now.Add(time.Minute))), ""},
@@ -132,21 +132,30 @@ func TestOnlyASilentLinkIsDropped(t *testing.T) {
 			t.Fatal(err)
 		}
 		sock, peer := newSocket(t.Context(), ws), <-accepted
-		session := must(multiplex(sock, yamux.Server, hostLinger))
-		var tasks sync.WaitGroup
-		tasks.Go(func() { heartbeat(session) })
-
-		// For an hour the peer answers each ping. Then it only listens.
 		quiet := time.Now().Add(time.Hour)
-		for _, ping, err := peer.Read(t.Context()); err == nil; _, ping, err = peer.Read(t.Context()) {
-			if ping[3] = 2; time.Now().Before(quiet) { // yamux's ACK flag
-				_ = peer.Write(t.Context(), websocket.MessageBinary, ping)
+		go func() {
+			for ; time.Now().Before(quiet); time.Sleep(pingInterval) {
+				_ = peer.Write(t.Context(), websocket.MessageBinary, []byte("ping"))
 			}
-		}
-		tasks.Wait()
-		_ = peer.CloseNow()
+		}()
+		_, _ = io.Copy(io.Discard, sock)
 		if after := time.Since(quiet); after < 0 || after > 30*time.Second || !errors.Is(sock.cause(), errLinkSilent) {
 			t.Errorf("dropped %v after the peer went quiet: %v", after, sock.cause())
 		}
+		_ = sock.Close()
+		_ = peer.CloseNow()
 	})
+}
+
+// This runs on the real clock, since yamux pools its timers across synctest bubbles.
+func TestHeartbeatIsHeard(t *testing.T) {
+	near, far := net.Pipe()
+	session := must(multiplex(near, yamux.Server, hostLinger))
+	defer session.Close()
+	go heartbeat(session, time.Millisecond)
+	const typePing = 2
+	header := make([]byte, 12)
+	if must(io.ReadFull(far, header)); header[1] != typePing {
+		t.Errorf("heard %x", header)
+	}
 }
