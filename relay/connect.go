@@ -19,12 +19,6 @@ import (
 	"github.com/farhand-dev/farhand/internal/fault"
 )
 
-var dialClient = &http.Client{
-	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: handshakeTimeout},
-	// A redirect could lead the admission token to plain HTTP.
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 // baseURL checks a relay's URL, and returns it with no trailing slash.
 func baseURL(raw string) (string, error) {
 	u, err := url.Parse(raw)
@@ -39,23 +33,34 @@ func baseURL(raw string) (string, error) {
 	return strings.TrimRight(u.String(), "/"), nil
 }
 
-// connect is the host's side of the handshake.
-func connect(ctx context.Context, o DialOptions) (*websocket.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+// connect is the host's side of the handshake. The socket lasts until ctx ends.
+func connect(ctx context.Context, o DialOptions) (*socket, error) {
+	tcp := new(batcher)
+	client := &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: tcp.dial, TLSHandshakeTimeout: handshakeTimeout,
+		},
+		// A redirect could lead the admission token to plain HTTP.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	defer client.CloseIdleConnections()
+	handshake, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	ws, reply, err := websocket.Dial(ctx, o.URL+connectPath, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
-		HTTPClient:   dialClient,
+	ws, reply, err := websocket.Dial(handshake, o.URL+connectPath, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
+		HTTPClient:   client,
 		HTTPHeader:   http.Header{"Authorization": {"Bearer " + o.Token}},
 		Subprotocols: []string{subprotocol},
 	})
 	if err != nil {
 		return nil, explain(o.URL, reply, err)
 	}
-	if err := prove(ctx, ws, o); err != nil {
+	if err := prove(handshake, ws, o); err != nil {
 		_ = ws.CloseNow()
 		return nil, explain(o.URL, nil, err)
 	}
-	return ws, nil
+	sock := newSocket(ctx, ws)
+	sock.Conn = batched{sock.Conn, tcp}
+	return sock, nil
 }
 
 func prove(ctx context.Context, ws *websocket.Conn, o DialOptions) error {

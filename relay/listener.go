@@ -146,11 +146,10 @@ func (l *Listener) stayConnected(ctx context.Context) {
 
 // serveLink connects once. It returns how long the link lasted, and why it ended.
 func (l *Listener) serveLink(ctx context.Context) (time.Duration, error) {
-	ws, err := connect(ctx, l.options)
+	sock, err := connect(ctx, l.options)
 	if err != nil {
 		return 0, err
 	}
-	sock := newSocket(ctx, ws)
 	defer func() { _ = sock.Close() }()
 	session, err := multiplex(sock, yamux.Server, hostLinger)
 	if err != nil {

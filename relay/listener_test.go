@@ -77,8 +77,8 @@ func TestNewLinkReplacesAStaleOne(t *testing.T) {
 	stale := must(connect(t.Context(), o))
 	h := dialHost(t, o)
 	go func() { _ = http.Serve(h, http.HandlerFunc(echo)) }()
-	_, _ = io.Copy(io.Discard, websocket.NetConn(t.Context(), stale, websocket.MessageBinary)) // until it is dropped
-	_ = stale.CloseNow()
+	_, _ = io.Copy(io.Discard, stale) // until it is dropped
+	_ = stale.Close()
 	if got := fetch(t, "POST", h.URL(), strings.NewReader("new")).body; got != "new" {
 		t.Errorf("got %q", got)
 	}
