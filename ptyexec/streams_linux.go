@@ -183,6 +183,18 @@ func (p *Process) modes() (modes *unix.Termios, err error) {
 	return modes, err
 }
 
+// Size returns the terminal's size, or zero if there is no terminal any more.
+func (p *Process) Size() (size Size) {
+	_ = withFD(p.ends.stdout, func(fd int) error {
+		ws, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
+		if err == nil {
+			size = Size{Cols: ws.Col, Rows: ws.Row}
+		}
+		return err
+	})
+	return size
+}
+
 // Resize changes the terminal's size, which signals the command.
 func (p *Process) Resize(size Size) error {
 	if p.spec.Terminal == nil {

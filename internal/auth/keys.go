@@ -18,6 +18,9 @@ type Keys struct {
 	Channel *ecdh.PrivateKey   // the static key of the Noise channel
 }
 
+// Public returns the public half of the signing key.
+func (k Keys) Public() ed25519.PublicKey { return k.Signing.Public().(ed25519.PublicKey) }
+
 const (
 	keysFormat = 1
 	keySize    = 32

@@ -40,12 +40,13 @@ CREATE TABLE calls (
     stored_bytes INTEGER NOT NULL DEFAULT 0,
     expired      INTEGER NOT NULL DEFAULT 0,
     outcome      TEXT NOT NULL DEFAULT '{}', -- JSON: exit code, times, sizes, approval
+    note         TEXT NOT NULL DEFAULT '',   -- the part of the text that follows the output
     text         TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (caller, key) WHERE key IS NOT NULL;
 CREATE INDEX calls_by_caller ON calls (caller, seq);
 CREATE INDEX calls_by_status ON calls (status, seq);
-CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE NOT expired;
+CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE expired = 0;
 
 -- Arguments can be megabytes. Apart from calls, they are written only once.
 CREATE TABLE call_args (

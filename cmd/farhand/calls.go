@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/call"
+)
+
+func callsCommand() *cobra.Command {
+	var asJSON bool
+	var status string
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "calls [ID]",
+		Short: "List the latest calls, or show one whole",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			path := "/v1/calls?" + url.Values{"status": {status}, "limit": {strconv.Itoa(limit)}}.Encode()
+			if len(args) == 1 {
+				path = callPath(args[0])
+			}
+			if asJSON {
+				return host.Do(cmd.Context(), http.MethodGet, path, nil, cmd.OutOrStdout())
+			}
+			var reply struct {
+				call.Call
+				Calls []call.Call
+			}
+			if err := host.Do(cmd.Context(), http.MethodGet, path, nil, &reply); err != nil {
+				return err
+			}
+			if len(args) == 1 {
+				return printCall(cmd.OutOrStdout(), reply.Call)
+			}
+			rows := [][]string{{"ID", "TIME", "STATUS", "TOOL", "WHAT"}}
+			for _, c := range reply.Calls {
+				rows = append(rows, []string{c.ID, localTime(c.CreatedAt), outcome(c), c.Tool, c.Summary})
+			}
+			return printTable(cmd.OutOrStdout(), rows)
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&status, "status", "", "list only calls with this status, such as pending")
+	cmd.Flags().IntVar(&limit, "limit", 50, "list this many at most")
+	return cmd
+}
+
+func callPath(id string) string { return "/v1/calls/" + url.PathEscape(id) }
+
+func outcome(c call.Call) string {
+	if c.Status == call.OK && c.ExitCode != nil && *c.ExitCode != 0 {
+		return fmt.Sprintf("ok (exit %d)", *c.ExitCode)
+	}
+	return string(c.Status)
+}
+
+// printCall shows every argument whole, as an operator needs before approving.
+func printCall(w io.Writer, c call.Call) error {
+	rows := [][]string{{"id", c.ID}, {"tool", c.Tool}, {"status", outcome(c)}, {"from", c.Caller + " by " + c.Door}, {"time", localTime(c.CreatedAt)}}
+	if c.Approval != nil {
+		rows = append(rows, []string{"asks because", c.Approval.Reason}, []string{"expires", localTime(c.Approval.ExpiresAt)})
+	}
+	if err := printTable(w, rows); err != nil {
+		return err
+	}
+	var args map[string]json.RawMessage
+	_ = json.Unmarshal(c.Args, &args) // there are none once they have expired
+	section := func(title, text string) {
+		fmt.Fprintf(w, "\n%s:\n  %s\n", title, strings.ReplaceAll(visible(strings.TrimSuffix(text, "\n")), "\n", "\n  "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		text := string(args[name])
+		_ = json.Unmarshal(args[name], &text) // all but strings stay JSON
+		section(name, text)
+	}
+	if c.Approval == nil && c.Text != "" {
+		section("text", c.Text)
+	}
+	return nil
+}

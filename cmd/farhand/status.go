@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/config"
+)
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the host's workspace, mode, sandbox and relay",
+		Args:  exactArgs(0),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, _ []string) error {
+			status, err := fetchStatus(cmd.Context(), host)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), status)
+			}
+			return printTable(cmd.OutOrStdout(), append(statusRows(status), []string{"address", status.URL}, []string{"id", status.ID}))
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func fetchStatus(ctx context.Context, host *api.Client) (status api.Status, err error) {
+	err = host.Do(ctx, http.MethodGet, "/v1/status", nil, &status)
+	return status, err
+}
+
+var modeMeanings = map[config.Mode]string{
+	config.Contained: "sandboxed calls run; any that needs more asks you",
+	config.Readonly:  "calls cannot change the workspace",
+	config.Ask:       "every run and change asks you",
+	config.Trusted:   "calls run on the bare host, without asking",
+}
+
+func statusRows(s api.Status) [][]string {
+	sandbox := s.Sandbox
+	if s.SandboxProblem != "" {
+		sandbox += ", so every run needs the bare host: " + s.SandboxProblem
+	}
+	relay := s.Relay.URL + " (connecting)"
+	switch {
+	case s.Relay.URL == "":
+		relay = "none; a browser on this machine needs none"
+	case s.Relay.Connected:
+		relay = s.Relay.URL + " (connected)"
+	case s.Relay.Problem != "":
+		relay = s.Relay.URL + " (not connected: " + s.Relay.Problem + ")"
+	}
+	rows := [][]string{{"workspace", s.Workspace}, {"mode", string(s.Mode) + " (" + modeMeanings[s.Mode] + ")"}, {"sandbox", sandbox}, {"relay", relay}}
+	if s.ConfigProblem != "" {
+		rows = append(rows, []string{"config", "not reloaded: " + s.ConfigProblem})
+	}
+	return rows
+}

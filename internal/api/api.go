@@ -1,0 +1,50 @@
+// Package api is the command line's way to a host, local or remote: a [Client],
+// and the shapes of the replies that it shares with package server.
+package api
+
+import (
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/config"
+)
+
+// The headers of a reply that carries output.
+const (
+	HeaderOffset = "Farhand-Offset" // of the first byte
+	HeaderStatus = "Farhand-Status" // the call's
+	HeaderEnd    = "Farhand-End"    // the offset after the last byte, once no more can come
+)
+
+// Status is the reply to GET /v1/status.
+type Status struct {
+	ID             string      `json:"id"`
+	URL            string      `json:"url"`
+	Version        string      `json:"version"`
+	Workspace      string      `json:"workspace"`
+	Mode           config.Mode `json:"mode"`
+	Sandbox        string      `json:"sandbox"`
+	SandboxProblem string      `json:"sandbox_problem,omitempty"`
+	ConfigProblem  string      `json:"config_problem,omitempty"`
+	Relay          RelayStatus `json:"relay"`
+	Running        int         `json:"running"`
+}
+
+// RelayStatus is the state of the host's link to its relay, if it has one.
+type RelayStatus struct {
+	URL       string `json:"url"`
+	Connected bool   `json:"connected"`
+	Problem   string `json:"problem,omitempty"`
+}
+
+// NewToken is the body of POST /v1/tokens.
+type NewToken struct {
+	Name       string  `json:"name"`
+	Operator   bool    `json:"operator"`
+	TTLSeconds float64 `json:"ttl_seconds,omitempty"`
+}
+
+// AuditPage is the reply to GET /v1/audit.
+type AuditPage struct {
+	OK     bool          `json:"ok"`
+	Events []audit.Event `json:"events"`
+	Next   int64         `json:"next,omitempty"`
+}

@@ -1,0 +1,205 @@
+// Package block is the language that a chat model speaks to farhand. [Parse]
+// finds the calls in a message, and [Instructions] teaches a model to write them.
+//
+//	#farhand TOOL ID name=value …
+//	the body, exactly as written
+//	#farhand ARG ID
+//	another text argument
+//	#farhand end ID
+//
+// Nothing in a body is escaped: only markers with the block's own id count
+// there. A block without its end line is unfinished and is never a call.
+package block
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+// Call is a finished block.
+type Call struct {
+	ID   string          `json:"id"` // the model's own
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+}
+
+// Problem is something that was meant as a call and is none. Its message tells
+// the model what to write instead.
+type Problem struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// Result is what a message holds.
+type Result struct {
+	Calls    []Call    `json:"calls"`
+	Problems []Problem `json:"problems"`
+}
+
+// maxProblems ends the reading of a text that is plainly not a message, where
+// each unfinished block would cost a pass over the rest.
+const maxProblems = 50
+
+// keepsNewline lists the arguments whose text keeps its last newline.
+var keepsNewline = []string{"script", "content", "stdin", "input"}
+
+type parser struct {
+	lines []string
+	fence fence // the one that the current line is in
+	Result
+}
+
+// Parse finds the calls in chat text, fenced or not.
+func Parse(text string) Result {
+	p := parser{
+		lines:  strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n"),
+		Result: Result{Calls: []Call{}, Problems: []Problem{}},
+	}
+	for i := 0; i < len(p.lines) && len(p.Problems) < maxProblems; i++ {
+		m, ok := parseMarker(p.lines[i])
+		switch {
+		case !ok:
+			p.fence.read(p.lines[i])
+		case m.word == "result":
+			i = p.skipResult(i, m)
+		case m.word == "end":
+			p.problem(i, fmt.Errorf("this end line closes no block; begin one with `#farhand TOOL %.40s`", m.id))
+		case m.id == "":
+			p.problem(i, errors.New("a block begins with `#farhand TOOL ID`, such as `#farhand run a1`, and ends with `#farhand end a1`"))
+			i = p.beforeFenceEnd(i, len(p.lines))
+		default:
+			i = p.block(i, m)
+		}
+	}
+	return p.Result
+}
+
+func (p *parser) problem(index int, err error) {
+	p.Problems = append(p.Problems, Problem{Line: index + 1, Message: err.Error()})
+}
+
+// findEnd returns the index of the block's end line. Failing that, it returns
+// where the block was begun again, or the end of the text.
+func (p *parser) findEnd(start int, header marker) (index int, found bool) {
+	for i := start + 1; i < len(p.lines); i++ {
+		if m, ok := parseMarker(p.lines[i]); ok && m.id == header.id && (m.word == "end" || m.word == header.word) {
+			return i, m.word == "end"
+		}
+	}
+	return len(p.lines), false
+}
+
+// beforeFenceEnd returns the last line, from start and before limit, that is
+// still inside the current fence.
+func (p *parser) beforeFenceEnd(start, limit int) int {
+	i := start + 1
+	for i < limit && !p.fence.closedBy(p.lines[i]) {
+		i++
+	}
+	return i - 1
+}
+
+// skipResult returns the last line of a result. That runs to the end of its
+// fence, so that output cannot forge an end line and go on with a call.
+func (p *parser) skipResult(start int, header marker) int {
+	end, found := p.findEnd(start, header)
+	switch {
+	case !found:
+		return p.beforeFenceEnd(start, end)
+	case p.fence.open():
+		return p.beforeFenceEnd(end, len(p.lines))
+	}
+	return end
+}
+
+// block reads the block that begins at start, and returns its last line.
+func (p *parser) block(start int, header marker) int {
+	end, found := p.findEnd(start, header)
+	if !found {
+		p.problem(start, fmt.Errorf("block %.40[1]s is unfinished, so it was not run; write it again, ending with the line `#farhand end %.40[1]s`", header.id))
+		return p.beforeFenceEnd(start, end) // what looks like a block in there is its body
+	}
+	args, err := p.arguments(header, p.lines[start+1:end])
+	if err != nil {
+		p.problem(start, fmt.Errorf("block %.40s: %w", header.id, err))
+	} else {
+		p.Calls = append(p.Calls, Call{ID: header.id, Tool: header.word, Args: args})
+	}
+	return end
+}
+
+func (p *parser) arguments(header marker, body []string) (json.RawMessage, error) {
+	t, err := tool.Lookup(header.word)
+	if err != nil {
+		return nil, err
+	}
+	args, err := parseHeader(t, header.rest)
+	if err != nil {
+		return nil, err
+	}
+	name, first := t.Body, true
+	for {
+		var next marker
+		n := slices.IndexFunc(body, func(line string) bool {
+			next, _ = parseMarker(line)
+			return next.id == header.id
+		})
+		if n < 0 {
+			n = len(body)
+		}
+		if text := p.fence.join(body[:n]); !first || isBody(t, args, text) {
+			if err := setText(t, args, name, text); err != nil {
+				return nil, err
+			}
+		}
+		if n == len(body) {
+			break
+		}
+		name, first, body = next.word, false, body[n+1:]
+	}
+	raw, err := json.Marshal(args)
+	if err != nil {
+		return nil, err
+	}
+	_, canonical, err := t.Decode(raw)
+	return canonical, err
+}
+
+// isBody reports whether the text under a header is an argument, and not just
+// the space between two markers.
+func isBody(t *tool.Tool, args map[string]any, text string) bool {
+	switch {
+	case strings.TrimSpace(text) != "":
+		return true
+	case args[t.Body] != nil:
+		return false
+	}
+	// An empty file can be written, and a bare Enter typed.
+	return slices.Contains(t.Schema.Required, t.Body) || t.Body == "input" && text != ""
+}
+
+func setText(t *tool.Tool, args map[string]any, name, text string) error {
+	if name == "" {
+		return fmt.Errorf("%s takes no body; put its arguments on the first line, as name=value", t.Name)
+	}
+	if _, err := t.Argument(name); err != nil {
+		return err
+	}
+	if !slices.Contains(keepsNewline, name) {
+		text = strings.TrimSuffix(text, "\n")
+	}
+	return set(args, name, text)
+}
+
+func set(args map[string]any, name string, value any) error {
+	if _, twice := args[name]; twice {
+		return fmt.Errorf("%.80q is given twice", name)
+	}
+	args[name] = value
+	return nil
+}

@@ -1,0 +1,94 @@
+package call
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+// ErrOperatorOnly refuses an agent what only the operator may do.
+var ErrOperatorOnly = fault.New(http.StatusForbidden, "operator_only",
+	"only the operator may do this: use the dashboard or the command line on the host, or the extension's own pages")
+
+// Approve runs a pending call, exactly as it was recorded.
+func (d *Dispatcher) Approve(operator auth.Caller, id string) (Call, error) {
+	return d.settle(operator, id, func(e *entry, c Call) error {
+		plan, err := e.action.Plan(d.env(e.author))
+		if err != nil {
+			return err
+		}
+		// The mode or the sandbox may have changed since it asked.
+		decision := d.decide(plan.Request)
+		if decision.Verdict == policy.Deny {
+			d.refuse(e, audit.Host, decision.Reason)
+			return nil
+		}
+		decision.Bare, decision.Needs = c.Bare, slices.Clone(c.Approval.Needs)
+
+		c.Status, c.StartedAt, c.Approval = Running, store.Now(), nil
+		if err := d.checkRoom(c); err != nil {
+			return err
+		}
+		if err := d.writer(decision)(append(d.conclude(e, c), operator.Did("approve", id, ""))...); err != nil {
+			return fmt.Errorf("the call is still pending, since its approval could not be recorded: %w", err)
+		}
+		e.update(func() { e.call = c })
+		d.start(e, decision)
+		d.Changed()
+		return nil
+	})
+}
+
+// Deny ends a pending call without running it.
+func (d *Dispatcher) Deny(operator auth.Caller, id string) (Call, error) {
+	return d.settle(operator, id, func(e *entry, _ Call) error {
+		d.refuse(e, operator.Actor, "the user did not allow it. Ask them how to go on")
+		return nil
+	})
+}
+
+// settle applies the operator's decision to a call that is still pending.
+func (d *Dispatcher) settle(operator auth.Caller, id string, decide func(*entry, Call) error) (Call, error) {
+	if !operator.Operator {
+		return Call{}, ErrOperatorOnly
+	}
+	d.admission.Lock()
+	defer d.admission.Unlock()
+	if d.ctx.Err() != nil {
+		return Call{}, errClosed
+	}
+	d.expireApprovals()
+	e, err := d.find(operator, id)
+	if err != nil {
+		return Call{}, err
+	}
+	c := e.snapshot()
+	if c.Status != Pending {
+		return Call{}, fault.New(http.StatusConflict, "not_pending", "call %s is %s, so there is nothing to decide", id, c.Status)
+	}
+	if err := decide(e, c); err != nil {
+		return Call{}, err
+	}
+	return e.view(), nil
+}
+
+// refuse denies a pending call. The caller holds admission.
+func (d *Dispatcher) refuse(e *entry, by audit.Actor, reason string) {
+	d.finish(e, e.snapshot(), Denied, "denied: "+reason, by.Did("deny", e.id, reason))
+}
+
+// expireApprovals denies the calls that have waited too long. The caller holds admission.
+func (d *Dispatcher) expireApprovals() {
+	for _, e := range d.entries() {
+		if c := e.snapshot(); c.Status == Pending && time.Now().After(c.Approval.ExpiresAt.Time) {
+			d.refuse(e, audit.Host, "the request for approval expired with no answer")
+		}
+	}
+}

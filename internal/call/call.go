@@ -1,0 +1,85 @@
+// Package call is the one door behind all of farhand's doors. Everything that
+// an agent does is a [Call], and begins with [Dispatcher.Dispatch]:
+//
+//	validate → policy → record → run → output log → text
+//
+// A call belongs to the host, not to the request that made it. It is recorded
+// before it starts, runs at most once for its key, and ends once, with one
+// cause. Its status only moves forward, apart from running ⇄ waiting:
+//
+//	pending → running ⇄ waiting → ok, error, timeout, stopped or lost
+//	pending → denied or stopped
+package call
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+// Status is where a call stands.
+type Status string
+
+// The statuses.
+const (
+	Pending Status = "pending" // waits for the operator
+	Running Status = "running"
+	Waiting Status = "waiting" // blocked on terminal input
+	OK      Status = "ok"      // finished, with any exit code
+	Error   Status = "error"   // the tool could not do it
+	Timeout Status = "timeout"
+	Stopped Status = "stopped"
+	Denied  Status = "denied"
+	Lost    Status = "lost" // the host died while it ran
+)
+
+// Known reports whether s is one of the statuses.
+func (s Status) Known() bool {
+	return slices.Contains([]Status{Pending, Running, Waiting, OK, Error, Timeout, Stopped, Denied, Lost}, s)
+}
+
+// Final reports whether the status can no longer change.
+func (s Status) Final() bool { return s != Pending && s != Running && s != Waiting }
+
+// Call is a call at one moment, as its callers see it.
+type Call struct {
+	ID     string `json:"id"`
+	Tool   string `json:"tool"`
+	Status Status `json:"status"`
+	Outcome
+	Text     string          `json:"text"`
+	Replayed bool            `json:"replayed"`
+	Summary  string          `json:"summary"`
+	Args     json.RawMessage `json:"args,omitempty"`
+	Bare     bool            `json:"bare"` // it runs outside the sandbox
+	audit.Actor
+	Workspace string     `json:"workspace_id"`
+	CreatedAt store.Time `json:"created_at"`
+
+	note    string // the end of Text, after the output
+	expired bool   // its history is gone
+}
+
+// Outcome is the part of a call that changes as it goes. It is stored as this
+// JSON, so its names are part of the database's format.
+type Outcome struct {
+	ExitCode        *int       `json:"exit_code"`
+	StartedAt       store.Time `json:"started_at,omitzero"`
+	DurationMS      int64      `json:"duration_ms"`
+	OutputBytes     int64      `json:"output_bytes"`
+	StderrBytes     int64      `json:"stderr_bytes"`
+	InputBytes      int64      `json:"input_bytes"`
+	CPUMS           int64      `json:"cpu_ms"`
+	PeakMemoryBytes int64      `json:"peak_memory_bytes"`
+	Approval        *Approval  `json:"approval,omitempty"`
+}
+
+// Approval is what a pending call asks of the operator.
+type Approval struct {
+	Reason    string        `json:"reason"`
+	Needs     []policy.Need `json:"needs"`
+	ExpiresAt store.Time    `json:"expires_at"`
+}

@@ -1,0 +1,168 @@
+package call
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+const (
+	maxKey = 512
+	// backgroundWait lets a background call show that it has started, or failed to.
+	backgroundWait = time.Second
+)
+
+// Request asks for a call.
+type Request struct {
+	Tool string
+	Args json.RawMessage
+	// Key, if set, makes the request safe to repeat.
+	Key string
+	// Wait is how long to wait for the call to be final, pending or waiting.
+	Wait time.Duration
+}
+
+// Dispatch makes a call, or finds the one that its key made before. An error
+// means that nothing was recorded and nothing will run. The call outlives ctx.
+func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request) (Call, error) {
+	if len(r.Key) > maxKey {
+		return Call{}, fault.Invalid(`"key" is longer than %d bytes; use a hash of it`, maxKey)
+	}
+	t, err := tool.Lookup(r.Tool)
+	if err != nil {
+		return Call{}, err
+	}
+	action, args, err := t.Decode(r.Args)
+	if err != nil {
+		return Call{}, err
+	}
+	plan, err := action.Plan(d.env(caller))
+	if err != nil {
+		return Call{}, err
+	}
+	r.Args = args
+	e, replayed, err := d.admit(caller, r, action, plan)
+	if err != nil {
+		return Call{}, err
+	}
+
+	if plan.Background {
+		r.Wait = min(r.Wait, backgroundWait)
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Wait)
+	defer cancel()
+	e.await(ctx, func(s Status) bool { return s != Running })
+	c := e.view()
+	c.Replayed = replayed
+	return c, nil
+}
+
+func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
+	return &tool.Env{Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Jobs: jobs{d, caller}}
+}
+
+func (d *Dispatcher) decide(r policy.Request) policy.Decision {
+	return policy.Decide(d.Config().Mode, d.Sandbox.Problem() == nil, r)
+}
+
+// admit records the call and, if policy allows, starts it.
+func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, plan tool.Plan) (e *entry, replayed bool, err error) {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s", r.Tool, r.Args))
+	d.admission.Lock()
+	defer d.admission.Unlock()
+	if d.ctx.Err() != nil {
+		return nil, false, errClosed
+	}
+	switch id, fingerprint, err := d.keyed(caller, r.Key); {
+	case errors.Is(err, errNoRecord):
+	case err != nil:
+		return nil, false, err
+	case !bytes.Equal(fingerprint, sum[:]):
+		return nil, false, fault.New(http.StatusConflict, "key_reused", "the key %q belongs to call %s, which had other arguments; use a new key for a new call", r.Key, id)
+	default:
+		e, err := d.find(caller, id)
+		return e, true, err
+	}
+
+	decision := d.decide(plan.Request)
+	c := d.newCall(caller, r.Tool, plan, decision)
+	if err := d.checkRoom(c); err != nil {
+		return nil, false, err
+	}
+	e = d.newEntry(c, caller, action)
+	statements := append(d.insert(c, r, sum[:]), caller.Did("call", c.ID, decision.Reason))
+	if c.Status == Denied {
+		statements = append(statements, audit.Host.Did("deny", c.ID, decision.Reason))
+	}
+	d.remember(e) // first, so that no reader finds the record without the entry
+	if err := d.writer(decision)(statements...); err != nil {
+		d.forget(e)
+		return nil, false, fmt.Errorf("the call was not run, since it could not be recorded: %w", err)
+	}
+	switch c.Status {
+	case Running:
+		d.start(e, decision)
+	case Denied:
+		d.forget(e)
+		e = d.finishedEntry(c)
+	}
+	d.Changed()
+	return e, false, nil
+}
+
+func (d *Dispatcher) newCall(caller auth.Caller, toolName string, plan tool.Plan, decision policy.Decision) Call {
+	c := Call{
+		ID: store.NewID(), Tool: toolName, Summary: plan.Summary, Bare: decision.Bare,
+		Actor: caller.Actor, Workspace: d.Workspace.ID, CreatedAt: store.Now(),
+	}
+	switch decision.Verdict {
+	case policy.Allow:
+		c.Status, c.StartedAt = Running, c.CreatedAt
+	case policy.Ask:
+		c.Status, c.Approval = Pending, &Approval{
+			Reason: decision.Reason, Needs: append([]policy.Need{}, decision.Needs...),
+			ExpiresAt: store.At(time.Now().Add(time.Duration(d.Config().Limits.ApprovalTime))),
+		}
+	case policy.Deny:
+		c.Status, c.Text = Denied, "denied: "+decision.Reason
+	}
+	return c
+}
+
+// writer returns how to record a call's start. What happens outside the sandbox
+// cannot be taken back, so not even a power cut may let it run twice.
+func (d *Dispatcher) writer(decision policy.Decision) func(...store.Statement) error {
+	if decision.Bare || len(decision.Needs) > 0 {
+		return d.DB.WriteDurably
+	}
+	return d.DB.Write
+}
+
+// checkRoom refuses a call that would pass a limit on live calls. Job calls
+// are counted apart, so that a full host can still be told to stop one.
+func (d *Dispatcher) checkRoom(c Call) error {
+	limits := d.Config().Limits
+	switch {
+	case c.Status == Pending && d.count(func(o Call) bool { return o.Status == Pending }) >= int(limits.PendingCalls):
+		return fault.New(http.StatusTooManyRequests, "too_many_calls",
+			"%d calls already wait for the operator (limits.pending_calls); try again once some are settled", limits.PendingCalls)
+	case c.Status == Running && d.count(func(o Call) bool { return alive(o) && isJob(o) == isJob(c) }) >= int(limits.RunningCalls):
+		return fault.New(http.StatusTooManyRequests, "too_many_calls",
+			"%d calls are already running (limits.running_calls); wait for one, or stop it", limits.RunningCalls)
+	}
+	return nil
+}
+
+func isJob(c Call) bool { return c.Tool == "job" }

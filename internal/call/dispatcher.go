@@ -1,0 +1,133 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+// Options are the parts that a Dispatcher works with.
+type Options struct {
+	DB        *store.DB
+	Dir       string // holds a folder for each call
+	Config    func() config.Config
+	Workspace *workspace.Workspace
+	Sandbox   *sandbox.Sandbox
+	Log       *slog.Logger
+	// Changed is called, and must not block, after a call's status has changed.
+	Changed func()
+}
+
+// Dispatcher owns a host's calls. It is safe for concurrent use.
+type Dispatcher struct {
+	Options
+	ctx     context.Context // ends when the dispatcher closes
+	cancel  context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	// admission is held while a call is let in or leaves pending. It makes the
+	// look-up of a key, the limits and the record one step.
+	admission sync.Mutex
+
+	mu   sync.Mutex
+	live map[string]*entry // calls that are not final, or not yet stored as final
+}
+
+// stop is the cause of a call's being stopped. Its text is for the model.
+type stop string
+
+func (s stop) Error() string { return string(s) }
+
+var errClosed = fault.New(http.StatusServiceUnavailable, "shutting_down", "the host is shutting down; try again once it is back")
+
+// Open returns a Dispatcher, having settled what the last host left unfinished.
+func Open(o Options) (*Dispatcher, error) {
+	d := &Dispatcher{Options: o, live: map[string]*entry{}}
+	d.ctx, d.cancel = context.WithCancelCause(context.Background())
+	if err := d.recover(); err != nil {
+		d.Close()
+		return nil, err
+	}
+	d.workers.Go(d.keepHouse)
+	return d, nil
+}
+
+// Close stops the running calls and waits for them. Pending ones stay on
+// record, for the next host.
+func (d *Dispatcher) Close() {
+	d.admission.Lock()
+	d.cancel(stop("stopped, because the host was shut down"))
+	d.admission.Unlock()
+	d.workers.Wait()
+	d.storeFinished()
+}
+
+// Running returns how many calls are running or waiting for input.
+func (d *Dispatcher) Running() int { return d.count(alive) }
+
+func alive(c Call) bool { return c.Status == Running || c.Status == Waiting }
+
+func (d *Dispatcher) count(match func(Call) bool) (n int) {
+	for _, e := range d.entries() {
+		if match(e.snapshot()) {
+			n++
+		}
+	}
+	return n
+}
+
+func (d *Dispatcher) entries() []*entry {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Values(d.live))
+}
+
+func (d *Dispatcher) remember(e *entry) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.live[e.id] = e
+}
+
+func (d *Dispatcher) forget(e *entry) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.live, e.id)
+}
+
+func (d *Dispatcher) liveEntry(id string) *entry {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.live[id]
+}
+
+func (d *Dispatcher) folder(id string) string { return filepath.Join(d.Dir, id) }
+
+// find returns a call that caller may see. Another's is as good as absent.
+func (d *Dispatcher) find(caller auth.Caller, id string) (*entry, error) {
+	e := d.liveEntry(id)
+	if e == nil {
+		c, err := d.load(id)
+		if err != nil && !errors.Is(err, errNoRecord) {
+			return nil, err
+		}
+		if err == nil {
+			e = d.finishedEntry(c)
+		}
+	}
+	if e == nil || !caller.Operator && e.snapshot().Caller != caller.Caller {
+		return nil, fault.New(http.StatusNotFound, "no_call", "there is no call %.80q; list the calls to see their ids", id)
+	}
+	return e, nil
+}

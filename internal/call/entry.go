@@ -1,0 +1,115 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/output"
+	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+// entry is a call in memory: a live one, or a finished one being looked at.
+type entry struct {
+	d      *Dispatcher
+	id     string
+	author auth.Caller // whose rights a live call has
+	logs   func() (logs, error)
+
+	mu      sync.Mutex
+	call    Call
+	changed chan struct{} // closed and replaced when the status or process changes
+	action  tool.Action   // until it starts
+	cancel  context.CancelCauseFunc
+	process *ptyexec.Process
+
+	typing chan struct{}   // holds a token while input is delivered
+	typed  map[string]bool // whose input is in the audit log; guarded by typing
+}
+
+// logs are a call's two streams.
+type logs struct{ stdout, stderr *output.Log }
+
+// The streams' names in a call's folder.
+const (
+	stdoutName = "out"
+	stderrName = "err"
+)
+
+func (d *Dispatcher) newEntry(c Call, author auth.Caller, action tool.Action) *entry {
+	limit := int64(d.Config().Limits.OutputSize)
+	l := logs{output.Create(d.folder(c.ID), stdoutName, limit), output.Create(d.folder(c.ID), stderrName, limit)}
+	return &entry{
+		d: d, id: c.ID, author: author, call: c, action: action, logs: func() (logs, error) { return l, nil },
+		changed: make(chan struct{}), typing: make(chan struct{}, 1), typed: map[string]bool{},
+	}
+}
+
+func (d *Dispatcher) finishedEntry(c Call) *entry {
+	return &entry{d: d, id: c.ID, call: c, changed: make(chan struct{}), logs: sync.OnceValues(func() (logs, error) {
+		stdout, outErr := output.Open(d.folder(c.ID), stdoutName)
+		stderr, errErr := output.Open(d.folder(c.ID), stderrName)
+		return logs{stdout, stderr}, errors.Join(outErr, errErr)
+	})}
+}
+
+// snapshot returns the call as it stands, with no text unless it is final.
+func (e *entry) snapshot() Call {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c := e.call
+	if alive(c) {
+		l, _ := e.logs() // a live call's cannot fail
+		c.DurationMS = time.Since(c.StartedAt.Time).Milliseconds()
+		c.OutputBytes, c.StderrBytes = l.stdout.Size(), l.stderr.Size()
+	}
+	return c
+}
+
+// update changes the entry and wakes whoever waits on it.
+func (e *entry) update(change func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change()
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+// await waits until the call is final, or done says so, or ctx ends. It calls
+// done with the entry locked.
+func (e *entry) await(ctx context.Context, done func(Status) bool) {
+	for {
+		e.mu.Lock()
+		over, changed := e.call.Status.Final() || done(e.call.Status), e.changed
+		e.mu.Unlock()
+		if over {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// setWaiting moves a live call between running and waiting. The difference is
+// not stored: after a crash, either is lost.
+func (e *entry) setWaiting(waiting bool) {
+	from, to := Waiting, Running
+	if waiting {
+		from, to = to, from
+	}
+	if e.snapshot().Status != from {
+		return
+	}
+	e.update(func() {
+		if e.call.Status == from {
+			e.call.Status = to
+		}
+	})
+	e.d.Changed()
+}

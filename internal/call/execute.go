@@ -1,0 +1,90 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+// start runs a call that is on record as running. The caller holds admission.
+func (d *Dispatcher) start(e *entry, decision policy.Decision) {
+	ctx, cancel := context.WithCancelCause(d.ctx)
+	var action tool.Action
+	e.update(func() { action, e.action, e.cancel = e.action, nil, cancel })
+
+	l, _ := e.logs() // a live call's cannot fail
+	env := d.env(e.author)
+	env.ID, env.Dir, env.Decision, env.Stdout, env.Stderr = e.id, d.folder(e.id), decision, l.stdout, l.stderr
+	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process = p }) }
+	env.Waiting = e.setWaiting
+
+	d.workers.Go(func() {
+		defer cancel(nil)
+		result, err := d.do(ctx, action, env)
+		c := e.snapshot()
+		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory
+		status, note := OK, result.Text
+		if err != nil {
+			status, note = statusOf(err), strings.TrimSpace(note+"\n"+describe(err, c))
+		}
+		d.finish(e, c, status, note)
+	})
+}
+
+// do keeps a fault in one tool from taking every other call down with the host.
+func (d *Dispatcher) do(ctx context.Context, action tool.Action, env *tool.Env) (result tool.Result, err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			d.Log.Error("a tool panicked", "call", env.ID, "panic", v, "stack", string(debug.Stack()))
+			err = fmt.Errorf("farhand failed (%v); please report this", v)
+		}
+	}()
+	return action.Do(ctx, env)
+}
+
+func statusOf(err error) Status {
+	if _, ok := errors.AsType[stop](err); ok {
+		return Stopped
+	}
+	if errors.Is(err, tool.ErrTimeout) {
+		return Timeout
+	}
+	return Error
+}
+
+// describe words an error for the text, in brackets if it follows output.
+func describe(err error, c Call) string {
+	if c.OutputBytes+c.StderrBytes > 0 {
+		return "[" + fault.From(err).Message + "]"
+	}
+	return fault.From(err).Message
+}
+
+// finish makes a call final, storing any events along with it. Only the
+// goroutine that runs a call finishes it or, before it runs, the holder of
+// admission.
+func (d *Dispatcher) finish(e *entry, c Call, status Status, note string, events ...store.Statement) {
+	c.Status, c.Approval, c.note = status, nil, note
+	c.Text = e.render(0, int(d.Config().Limits.TextChars), note)
+	err := d.DB.Write(append(d.conclude(e, c), events...)...)
+	e.update(func() { e.call, e.action, e.process = c, nil, nil })
+	// After the status, so that a reader who reaches the end finds the call final.
+	if l, err := e.logs(); err == nil {
+		l.stdout.Close()
+		l.stderr.Close()
+	}
+	if err != nil {
+		d.Log.Error("a call's end is not stored yet", "call", c.ID, "error", err) // storeFinished tries again
+	} else {
+		d.forget(e)
+	}
+	d.Changed()
+}

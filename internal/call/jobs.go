@@ -1,0 +1,83 @@
+package call
+
+import (
+	"context"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+// recentJobs is how many of the latest calls are listed besides the live ones.
+const recentJobs = 20
+
+// jobs shows the job tool one caller's calls.
+type jobs struct {
+	d      *Dispatcher
+	caller auth.Caller
+}
+
+func (j jobs) List() ([]tool.JobInfo, error) {
+	var infos []tool.JobInfo
+	for _, status := range []Status{Pending, Waiting, Running, ""} {
+		f := Filter{Status: status, Limit: 1000, withoutJobs: true}
+		if status == "" {
+			f.Limit = recentJobs
+		}
+		calls, err := j.d.List(j.caller, f)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range calls {
+			if !slices.ContainsFunc(infos, func(i tool.JobInfo) bool { return i.ID == c.ID }) {
+				infos = append(infos, c.info())
+			}
+		}
+	}
+	return infos, nil
+}
+
+func (j jobs) Find(id string) (tool.Job, error) {
+	e, err := j.d.find(j.caller, id)
+	return job{e, j.caller}, err
+}
+
+// job is a call in the hands of one caller.
+type job struct {
+	*entry
+	caller auth.Caller
+}
+
+func (j job) Info() tool.JobInfo { return j.info() }
+
+func (j job) Input(ctx context.Context, data []byte, eof bool) error {
+	return j.input(ctx, j.caller, Input{Data: data, EOF: eof, Offset: -1})
+}
+
+func (j job) Stop(ctx context.Context) { j.stop(ctx, j.caller.Actor) }
+
+func (j job) Settle(ctx context.Context) {
+	j.await(ctx, func(s Status) bool { return s == Waiting })
+}
+
+func (j job) Text(skip int64, limit int) string {
+	c := j.snapshot()
+	if !c.Status.Final() {
+		return j.render(skip, limit, liveNote(c))
+	}
+	if skip == 0 && utf8.RuneCountInString(c.Text) <= limit {
+		return c.Text
+	}
+	return j.render(skip, limit, c.note)
+}
+
+func (e *entry) info() tool.JobInfo { return e.snapshot().info() }
+
+func (c Call) info() tool.JobInfo {
+	return tool.JobInfo{
+		ID: c.ID, Status: string(c.Status), Summary: c.Summary, Bare: c.Bare,
+		ExitCode: c.ExitCode, Duration: time.Duration(c.DurationMS) * time.Millisecond,
+	}
+}

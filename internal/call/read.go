@@ -1,0 +1,85 @@
+package call
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/output"
+)
+
+// Get returns a call with its arguments, once it is final or its status is no
+// longer from, or after wait. An empty from is the status it has now.
+func (d *Dispatcher) Get(ctx context.Context, caller auth.Caller, id string, from Status, wait time.Duration) (Call, error) {
+	e, err := d.find(caller, id)
+	if err != nil {
+		return Call{}, err
+	}
+	from = cmp.Or(from, e.snapshot().Status)
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	e.await(ctx, func(s Status) bool { return s != from })
+	c := e.view()
+	c.Args, err = d.loadArgs(id)
+	return c, err
+}
+
+// Filter selects calls. Empty fields select all.
+type Filter struct {
+	Status Status
+	Key    string // one of the caller's own
+	Before string // a call's id
+	Limit  int
+
+	withoutJobs bool
+}
+
+// List returns the calls that caller may see, newest first, without their text.
+func (d *Dispatcher) List(caller auth.Caller, f Filter) ([]Call, error) {
+	stored, err := d.query(caller, f)
+	calls := stored[:0]
+	for _, c := range stored {
+		if e := d.liveEntry(c.ID); e != nil {
+			c = e.snapshot()
+			c.Text = ""
+		}
+		if len(calls) < f.Limit && (f.Status == "" || c.Status == f.Status) {
+			calls = append(calls, c)
+		}
+	}
+	return calls, err
+}
+
+// Stream is one of a call's two output streams.
+type Stream struct {
+	*output.Log
+	entry *entry
+}
+
+// Status returns the call's status now.
+func (s Stream) Status() Status { return s.entry.snapshot().Status }
+
+// Output returns a call's stdout, which is all its output on a terminal, or its stderr.
+func (d *Dispatcher) Output(caller auth.Caller, id string, stderr bool) (Stream, error) {
+	e, err := d.find(caller, id)
+	if err != nil {
+		return Stream{}, err
+	}
+	log, err := e.Output(stderr)
+	return Stream{log, e}, err
+}
+
+// Output implements [tool.Job].
+func (e *entry) Output(stderr bool) (*output.Log, error) {
+	if e.snapshot().expired {
+		return nil, fault.New(http.StatusNotFound, "expired", "the output of call %s has expired from the history", e.id)
+	}
+	l, err := e.logs()
+	if stderr {
+		return l.stderr, err
+	}
+	return l.stdout, err
+}

@@ -1,0 +1,110 @@
+package call
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+var errNoRecord = errors.New("no such record")
+
+// columns are what scanCall reads, but for the last two: text and note.
+const columns = `id, tool, status, summary, bare, caller, door, workspace, created_at, expired, outcome`
+
+func scanCall(rows *sql.Rows, c *Call) error {
+	var outcome []byte
+	err := rows.Scan(&c.ID, &c.Tool, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
+		&c.expired, &outcome, &c.Text, &c.note)
+	return errors.Join(err, json.Unmarshal(outcome, &c.Outcome))
+}
+
+func (o Outcome) encode() string {
+	data, _ := json.Marshal(o) // it has only plain fields
+	return string(data)
+}
+
+func one[T any](values []T, err error) (v T, _ error) {
+	if err != nil {
+		return v, err
+	}
+	if len(values) == 0 {
+		return v, errNoRecord
+	}
+	return values[0], nil
+}
+
+func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.Statement {
+	frozen := sql.NullString{Valid: c.Status == Pending}
+	if frozen.Valid {
+		frozen.String = string(r.Args)
+	}
+	return []store.Statement{
+		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
+			c.ID, c.Tool, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, c.encode(), c.Text, r.Key, fingerprint),
+		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(r.Args), frozen),
+	}
+}
+
+// conclude returns the statements that store a call once it is no longer pending.
+func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
+	stored := int64(len(c.Text) + len(c.note))
+	if l, err := e.logs(); err == nil {
+		stored += l.stdout.Stored() + l.stderr.Stored()
+	}
+	return []store.Statement{
+		store.Stmt(`UPDATE calls SET status = ?1, outcome = ?2, text = ?3, note = ?4,
+			stored_bytes = ?5 + ifnull((SELECT octet_length(args) FROM call_args WHERE call_id = ?6), 0) WHERE id = ?6`,
+			c.Status, c.encode(), c.Text, c.note, stored, c.ID),
+		store.Stmt(`UPDATE call_args SET frozen = NULL WHERE call_id = ? AND frozen IS NOT NULL`, c.ID),
+	}
+}
+
+func (d *Dispatcher) load(id string) (Call, error) {
+	return one(store.Query(d.DB, scanCall, `SELECT `+columns+`, text, note FROM calls WHERE id = ?`, id))
+}
+
+// loadArgs returns a call's arguments, or nil once they have expired.
+func (d *Dispatcher) loadArgs(id string) (json.RawMessage, error) {
+	args, err := one(store.Query(d.DB, store.Column[[]byte], `SELECT ifnull(frozen, args) FROM call_args WHERE call_id = ?`, id))
+	if errors.Is(err, errNoRecord) {
+		return nil, nil
+	}
+	return args, err
+}
+
+// keyed returns the call that one of caller's keys made.
+func (d *Dispatcher) keyed(caller auth.Caller, key string) (id string, fingerprint []byte, err error) {
+	if key == "" {
+		return "", nil, errNoRecord
+	}
+	id, err = one(store.Query(d.DB, func(rows *sql.Rows, id *string) error { return rows.Scan(id, &fingerprint) },
+		`SELECT id, fingerprint FROM calls WHERE caller = ? AND key = ?`, caller.Caller, key))
+	return id, fingerprint, err
+}
+
+// query returns stored calls. Running and waiting are both stored as running,
+// so for either it returns all of both.
+func (d *Dispatcher) query(caller auth.Caller, f Filter) ([]Call, error) {
+	var conditions []string
+	var args []any
+	where := func(applies bool, condition string, values ...any) {
+		if applies {
+			conditions, args = append(conditions, condition), append(args, values...)
+		}
+	}
+	if f.Status == Running || f.Status == Waiting {
+		f.Status, f.Limit = Running, -1
+	}
+	where(!caller.Operator || f.Key != "", "caller = ?", caller.Caller)
+	where(f.Key != "", "key = ?", f.Key)
+	where(f.Key == "", "expired = 0")
+	where(f.Status != "", "status = ?", f.Status)
+	where(f.Before != "", "seq < (SELECT seq FROM calls WHERE id = ?)", f.Before)
+	where(f.withoutJobs, "tool != 'job'")
+	return store.Query(d.DB, scanCall,
+		`SELECT `+columns+`, '', '' FROM calls WHERE `+strings.Join(conditions, " AND ")+` ORDER BY seq DESC LIMIT ?`, append(args, f.Limit)...)
+}

@@ -1,0 +1,82 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/output"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/workspace"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+// Env is the world as one call sees it.
+type Env struct {
+	Config    config.Config
+	Workspace *workspace.Workspace
+	Sandbox   *sandbox.Sandbox
+	Jobs      Jobs
+
+	// The rest is set for Do alone.
+
+	ID             string
+	Dir            string // the call's own folder, which need not exist yet
+	Decision       policy.Decision
+	Stdout, Stderr *output.Log
+	// Started hands over the call's process, so that it can be typed into.
+	Started func(*ptyexec.Process)
+	// Waiting is told whether that process is blocked on its terminal.
+	Waiting func(bool)
+}
+
+// Result is what a call leaves besides its output.
+type Result struct {
+	// Text follows the output, if there is any, in the call's text.
+	Text       string
+	ExitCode   *int
+	CPU        time.Duration
+	PeakMemory int64
+}
+
+// ErrTimeout is wrapped by the error of an action that ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+// Jobs are the calls that a caller may see.
+type Jobs interface {
+	// List returns the live ones and the latest finished ones, in that order.
+	List() ([]JobInfo, error)
+	Find(id string) (Job, error)
+}
+
+// Job is another call, as the job tool works on it.
+type Job interface {
+	Info() JobInfo
+	// Input types data and, if eof is set, ends the input.
+	Input(ctx context.Context, data []byte, eof bool) error
+	// Stop ends the job, and waits until it has ended or ctx has.
+	Stop(ctx context.Context)
+	// Settle waits until the job is final or waiting for input, or ctx ends.
+	Settle(ctx context.Context)
+	// Output returns one of the job's two streams.
+	Output(stderr bool) (*output.Log, error)
+	// Text is the job's text in at most limit characters, without the first
+	// skip bytes of its output.
+	Text(skip int64, limit int) string
+}
+
+// JobInfo is a job's state at one moment.
+type JobInfo struct {
+	ID, Status, Summary string
+	ExitCode            *int
+	Duration            time.Duration
+	Bare                bool
+}
+
+// seconds converts an argument, which may be any number, to a duration.
+func seconds(s float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(min(s, century) * float64(time.Second))
+}

@@ -1,0 +1,165 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/termtext"
+)
+
+const (
+	// replyWait is how long a job has to react to input, unless told otherwise.
+	replyWait = 3 * time.Second
+	// typingTime is how long a job has to take its input.
+	typingTime = 20 * time.Second
+)
+
+var jobTool = declare[jobArgs](Tool{
+	Name: "job",
+	Description: "Works on an earlier call by its job id: shows it, waits for it, types the body into it, stops it, " +
+		"or reads or greps its whole output. With no id, lists them.",
+	Body:    "input",
+	Example: "#farhand job a2 id=JOB wait=30\n#farhand end a2",
+})
+
+type jobArgs struct {
+	ID     string  `json:"id,omitempty" jsonschema:"the call's id; without it, the calls are listed"`
+	Input  string  `json:"input,omitempty" jsonschema:"text to type; end it with a newline to press Enter"`
+	EOF    bool    `json:"eof,omitempty" jsonschema:"end the input, as Ctrl-D does"`
+	Wait   float64 `json:"wait,omitempty" jsonschema:"seconds to wait for it to end or ask for input"`
+	Stop   bool    `json:"stop,omitempty" jsonschema:"end it, with all its processes"`
+	From   int     `json:"from,omitempty" jsonschema:"show the output from this line, counting from 1"`
+	Column int     `json:"column,omitempty" jsonschema:"with from, begin at this character of the line"`
+	Grep   string  `json:"grep,omitempty" jsonschema:"show the output's lines that match this regular expression"`
+	Stream string  `json:"stream,omitempty" jsonschema:"stderr makes from and grep read that stream of a pty=false run"`
+}
+
+func (a *jobArgs) Check() error {
+	switch {
+	case a.ID == "" && *a != jobArgs{}:
+		return fault.Invalid(`job needs "id" to know which call is meant; with no arguments it lists them`)
+	case a.Wait < 0 || a.From < 0 || a.Column < 0:
+		return fault.Invalid(`"wait", "from" and "column" cannot be negative`)
+	case a.Stream != "" && a.Stream != "stdout" && a.Stream != "stderr":
+		return fault.Invalid(`"stream" must be stdout or stderr`)
+	}
+	return nil
+}
+
+func (a *jobArgs) types() bool { return a.Input != "" || a.EOF }
+
+func (a *jobArgs) Plan(env *Env) (Plan, error) {
+	switch {
+	case a.ID == "":
+		return Plan{Summary: "list the jobs"}, nil
+	case a.types():
+		job, err := env.Jobs.Find(a.ID)
+		if err != nil {
+			break // Do reports it
+		}
+		info := job.Info()
+		return Plan{Request: InputRequest(info), Summary: fmt.Sprintf("type into job %s (%s)", info.ID, info.Summary)}, nil
+	case a.Stop:
+		return Plan{Summary: firstLine("stop job " + a.ID)}, nil
+	}
+	return Plan{Summary: firstLine("look at job " + a.ID)}, nil
+}
+
+// InputRequest is what policy must allow before anything is typed into a job:
+// a shell on the bare host would run it there.
+func InputRequest(job JobInfo) policy.Request {
+	r := policy.Request{Effect: policy.Input}
+	if job.Bare {
+		r.Needs = []policy.Need{policy.Host}
+	}
+	return r
+}
+
+func (a *jobArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	if a.ID == "" {
+		return listJobs(env.Jobs)
+	}
+	job, err := env.Jobs.Find(a.ID)
+	if err != nil {
+		return Result{}, err
+	}
+	pattern, err := regexp.Compile(a.Grep)
+	if err != nil {
+		return Result{}, fmt.Errorf("grep is not a regular expression: %w", err)
+	}
+	seen, err := a.act(ctx, job)
+	if err != nil {
+		return Result{}, err
+	}
+
+	info := job.Info()
+	heading := "job " + describeJob(info) + "\n"
+	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID}
+	if a.Stream == "stderr" {
+		options.Stream = a.Stream
+	}
+	log, err := job.Output(a.Stream == "stderr")
+	var text string
+	switch {
+	case err != nil:
+	case a.Grep != "":
+		text, err = termtext.Grep(ctx, log, pattern, max(a.From, 1), options)
+	case a.From > 0 || a.Column > 0 || options.Stream != "":
+		text, err = termtext.Page(ctx, log, max(a.From, 1), a.Column, options)
+	default:
+		text = job.Text(seen, options.Limit)
+	}
+	return Result{Text: heading + text, ExitCode: info.ExitCode}, err
+}
+
+// act types, stops and waits. After typing, it returns how much of the output
+// came before.
+func (a *jobArgs) act(ctx context.Context, job Job) (seen int64, err error) {
+	wait := seconds(a.Wait)
+	if a.types() {
+		log, err := job.Output(false)
+		if err != nil {
+			return 0, err
+		}
+		seen, wait = log.Size(), cmp.Or(wait, replyWait)
+		typing, cancel := context.WithTimeout(ctx, typingTime)
+		defer cancel()
+		if err := job.Input(typing, []byte(a.Input), a.EOF); err != nil {
+			return 0, err
+		}
+	}
+	if a.Stop {
+		job.Stop(ctx)
+	}
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	job.Settle(waiting)
+	return seen, context.Cause(ctx)
+}
+
+func listJobs(jobs Jobs) (Result, error) {
+	list, err := jobs.List()
+	if len(list) == 0 {
+		return Result{Text: "There are no jobs."}, err
+	}
+	var b strings.Builder
+	for _, job := range list {
+		fmt.Fprintf(&b, "%s: %s\n", describeJob(job), job.Summary)
+	}
+	return Result{Text: b.String()}, nil
+}
+
+func describeJob(job JobInfo) string {
+	s := job.ID + " status=" + job.Status
+	if job.ExitCode != nil {
+		s += fmt.Sprintf(" exit=%d", *job.ExitCode)
+	}
+	return fmt.Sprintf("%s time=%v", s, job.Duration.Round(100*time.Millisecond))
+}

@@ -1,0 +1,172 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+const defaultTimeout = 600 * time.Second
+
+var terminalSize = ptyexec.Size{Cols: 120, Rows: 40}
+
+var runTool = declare[runArgs](Tool{
+	Name: "run",
+	Description: "Runs a script in a terminal. Each call starts afresh in the workspace, and its processes end with it; " +
+		"start servers and long work with background=true.",
+	Body:    "script",
+	Example: "#farhand run a1 timeout=120 cwd=\"my app\"\nnpm test\n#farhand end a1",
+})
+
+type runArgs struct {
+	Script      *string           `json:"script,omitempty" jsonschema:"the script; give this or argv"`
+	Argv        []string          `json:"argv,omitempty" jsonschema:"a program and its arguments, run with no shell"`
+	Interpreter string            `json:"interpreter,omitempty" jsonschema:"what runs the script: bash (the default), sh, python, node or any program on PATH"`
+	Cwd         string            `json:"cwd,omitempty" jsonschema:"the directory to run in; by default the workspace"`
+	Timeout     float64           `json:"timeout,omitempty" jsonschema:"seconds until the call is ended; by default 600, or none in the background"`
+	Stdin       *string           `json:"stdin,omitempty" jsonschema:"text for standard input, which then ends"`
+	Env         map[string]string `json:"env,omitempty" jsonschema:"environment variables to add"`
+	PTY         *bool             `json:"pty,omitempty" jsonschema:"false runs on pipes and keeps stdout and stderr apart"`
+	OpenStdin   bool              `json:"open_stdin,omitempty" jsonschema:"keep standard input open as a pipe, for later input"`
+	Background  bool              `json:"background,omitempty" jsonschema:"answer within 2 seconds and keep running; follow it with job"`
+	Readonly    bool              `json:"readonly,omitempty" jsonschema:"leave only $SCRATCH and /tmp writable"`
+	Needs       []policy.Need     `json:"needs,omitempty" jsonschema:"any of network, gpu and host; the user may be asked"`
+}
+
+func (a *runArgs) Check() error {
+	switch {
+	case (a.Script == nil) == (len(a.Argv) == 0):
+		return fault.Invalid(`run needs either "script" or "argv", and not both`)
+	case len(a.Argv) > 0 && a.Interpreter != "":
+		return fault.Invalid(`"interpreter" goes with "script"; with "argv", name the program first`)
+	case slices.ContainsFunc(a.Argv, hasNUL):
+		return fault.Invalid(`"argv" cannot hold a NUL character`)
+	case a.Timeout < 0:
+		return fault.Invalid(`"timeout" must be a number of seconds above zero`)
+	case a.Readonly && slices.Contains(a.Needs, policy.Host):
+		return fault.Invalid(`"readonly" cannot be enforced outside the sandbox; drop it, or "host" from "needs"`)
+	}
+	for _, need := range a.Needs {
+		if need != policy.Network && need != policy.GPU && need != policy.Host {
+			return fault.Invalid(`"needs" may hold network, gpu and host, not %.80q`, need)
+		}
+	}
+	for name, value := range a.Env {
+		if name == "" || strings.Contains(name, "=") || hasNUL(name+value) {
+			return fault.Invalid(`"env" cannot set %.80q: a name must not be empty or hold "=", and neither it nor its value a NUL`, name)
+		}
+	}
+	return nil
+}
+
+func hasNUL(s string) bool { return strings.Contains(s, "\x00") }
+
+func (a *runArgs) Plan(env *Env) (Plan, error) {
+	command := strings.Join(a.Argv, " ")
+	if a.Script != nil {
+		command = *a.Script
+	}
+	if limit := env.Config.Limits.ScriptSize; config.Size(len(command)) > limit {
+		return Plan{}, fault.New(http.StatusRequestEntityTooLarge, "too_large",
+			"the script has %d bytes, over the limit of %s (limits.script_size); write its data to a file and run a shorter one", len(command), limit)
+	}
+	return Plan{
+		Request:    policy.Request{Effect: policy.Run, Needs: slices.Compact(slices.Sorted(slices.Values(a.Needs))), SparesWorkspace: a.Readonly},
+		Summary:    firstLine(command),
+		Background: a.Background,
+	}, nil
+}
+
+func (a *runArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	scriptDir := filepath.Join(env.Dir, "script")
+	defer os.RemoveAll(scriptDir)
+	command, programs, err := a.command(env, scriptDir)
+	if err != nil {
+		return Result{}, err
+	}
+	timeout := seconds(a.Timeout)
+	if timeout == 0 && !a.Background {
+		timeout = defaultTimeout
+	}
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			fmt.Errorf("%w after %v and was ended; for longer work, raise timeout or use background=true", ErrTimeout, timeout))
+		defer cancel()
+	}
+	return supervise(ctx, env, command, programs)
+}
+
+// command prepares the process. Its program is the first of programs that exists.
+func (a *runArgs) command(env *Env, scriptDir string) (c ptyexec.Command, programs []string, err error) {
+	cwd, err := env.Workspace.Locate(cmp.Or(a.Cwd, "."))
+	if err != nil {
+		return c, nil, fmt.Errorf("cwd %w", err)
+	}
+	if info, err := os.Stat(cwd.Path()); err != nil || !info.IsDir() {
+		return c, nil, fmt.Errorf("nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
+	}
+	c = ptyexec.Command{Argv: a.Argv, OpenStdin: a.OpenStdin, Grace: time.Duration(env.Config.Limits.KillGrace)}
+	if a.PTY == nil || *a.PTY {
+		c.Terminal = &terminalSize
+	}
+	if a.Stdin != nil {
+		c.Stdin = strings.NewReader(*a.Stdin)
+	}
+
+	shownScriptDir := scriptDir
+	if env.Decision.Bare {
+		c.Dir, c.Env = cwd.Path(), bareEnvironment(env.Workspace.Scratch)
+	} else {
+		access := sandbox.Access{Readonly: a.Readonly || env.Config.Mode == config.Readonly}
+		if a.Script != nil {
+			access.ScriptDir, shownScriptDir = scriptDir, sandbox.ScriptDir
+		}
+		c.Dir = cwd.SandboxPath()
+		if err := env.Sandbox.Confine(&c, access); err != nil {
+			return c, nil, err
+		}
+	}
+	vars := variables(c.Env)
+	maps.Copy(vars, unattended)
+	maps.Copy(vars, a.Env)
+	vars["PWD"] = c.Dir
+
+	if a.Script == nil {
+		programs = a.Argv[:1]
+	} else {
+		s := newScript(*a.Script, a.Interpreter)
+		if err := s.save(scriptDir); err != nil {
+			return c, nil, fmt.Errorf("nothing was run: saving the script: %w", err)
+		}
+		c.Argv, programs = s.argv(shownScriptDir), s.programs()
+		s.findModulesIn(c.Dir, vars)
+	}
+	c.Env = vars.list()
+	return c, programs, nil
+}
+
+// startFirst starts c with the first of programs that exists.
+func startFirst(c ptyexec.Command, programs []string) (*ptyexec.Process, error) {
+	for _, program := range programs {
+		c.Argv = slices.Concat([]string{program}, c.Argv[1:])
+		if p, err := ptyexec.Start(c); !errors.Is(err, ptyexec.ErrNotFound) {
+			return p, err
+		}
+	}
+	return nil, fmt.Errorf("%w %q; install it, or name one that is on PATH", ptyexec.ErrNotFound, programs[0])
+}

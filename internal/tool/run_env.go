@@ -1,0 +1,57 @@
+package tool
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// unattended tells programs that nobody is at the keyboard, though there is a
+// terminal. A call's own env overrides it.
+var unattended = environment{
+	"TERM": "xterm-256color",
+
+	"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat",
+	"GH_PAGER": "cat", "PSQL_PAGER": "cat", "AWS_PAGER": "", "BAT_PAGER": "",
+
+	// An editor that changes nothing accepts a merge message and aborts an empty one.
+	"EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true",
+
+	// CI is the one switch that keeps Jest, Vitest and their kin out of watch
+	// mode. It also makes Yarn refuse to update its lockfile, which is not wanted.
+	"CI": "true", "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+
+	"DEBIAN_FRONTEND": "noninteractive", "PYTHONUNBUFFERED": "1", "PYTHON_BASIC_REPL": "1", "MPLBACKEND": "Agg",
+}
+
+// environment is a set of variables by name.
+type environment map[string]string
+
+func variables(list []string) environment {
+	vars := environment{}
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		vars[name] = value
+	}
+	return vars
+}
+
+func (vars environment) list() []string {
+	var list []string
+	for name, value := range vars {
+		list = append(list, name+"="+value)
+	}
+	slices.Sort(list)
+	return list
+}
+
+// bareEnvironment is the host's own, without farhand's credentials or the size
+// of the terminal that it was started in.
+func bareEnvironment(scratch string) []string {
+	vars := variables(os.Environ())
+	for _, name := range []string{"FARHAND_TOKEN", "FARHAND_RELAY_TOKEN", "COLUMNS", "LINES"} {
+		delete(vars, name)
+	}
+	vars["SCRATCH"] = scratch
+	return vars.list()
+}

@@ -1,0 +1,84 @@
+package tool
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// language is what some interpreters want beyond a file name.
+type language struct {
+	extension string
+	flags     []string
+	// modulePath is a variable that finds modules, and the folder under the
+	// working directory to put in it. The script's file lies elsewhere, and
+	// these interpreters would only look beside it.
+	modulePath, modules string
+}
+
+var languages = map[string]language{
+	"bash": {extension: ".sh"}, "sh": {extension: ".sh"},
+	"python": {extension: ".py", modulePath: "PYTHONPATH"},
+	"node":   {extension: ".js", modulePath: "NODE_PATH", modules: "node_modules"},
+	"pwsh":   {extension: ".ps1", flags: []string{"-NoLogo", "-NoProfile", "-File"}},
+	"go":     {extension: ".go", flags: []string{"run"}},
+	"deno":   {extension: ".ts", flags: []string{"run", "--allow-all"}},
+	"bun":    {extension: ".ts"}, "tsx": {extension: ".ts"},
+	"java": {extension: ".java"}, "ruby": {extension: ".rb"},
+}
+
+// script is a program's text, and how to run it from a file.
+type script struct {
+	text        string
+	interpreter []string
+	language
+}
+
+// newScript chooses the interpreter: the one named, or the shebang's, or bash.
+func newScript(text, interpreter string) script {
+	s := script{text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), interpreter: strings.Fields(interpreter)}
+	if line, ok := strings.CutPrefix(s.text, "#!"); ok && len(s.interpreter) == 0 {
+		line, _, _ = strings.Cut(line, "\n")
+		s.interpreter = strings.Fields(line)
+		// Where env would only look the program up, do it here, to know the language.
+		if words := s.interpreter; len(words) > 1 && filepath.Base(words[0]) == "env" && words[1][0] != '-' && !strings.Contains(words[1], "=") {
+			s.interpreter = words[1:]
+		}
+	}
+	if len(s.interpreter) == 0 {
+		s.interpreter = []string{"bash"}
+	}
+	s.language = languages[strings.TrimRight(filepath.Base(s.interpreter[0]), "0123456789.")]
+	if len(s.interpreter) == 1 {
+		s.interpreter = append(s.interpreter, s.flags...)
+	}
+	return s
+}
+
+func (s script) file(dir string) string { return filepath.Join(dir, "script"+s.extension) }
+
+func (s script) save(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(s.file(dir), []byte(s.text), 0o600)
+}
+
+func (s script) argv(dir string) []string { return slices.Concat(s.interpreter, []string{s.file(dir)}) }
+
+// programs lists the names to try for the interpreter. Many systems have
+// python3 but no python.
+func (s script) programs() []string {
+	if name := s.interpreter[0]; filepath.Base(name) == "python" {
+		return []string{name, name + "3"}
+	}
+	return s.interpreter[:1]
+}
+
+func (s script) findModulesIn(cwd string, vars environment) {
+	if s.modulePath != "" {
+		dirs := append([]string{filepath.Join(cwd, s.modules)}, filepath.SplitList(vars[s.modulePath])...)
+		vars[s.modulePath] = strings.Join(dirs, string(filepath.ListSeparator))
+	}
+}

@@ -1,0 +1,112 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/termtext"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+// lookInterval is how often a running process is measured, and checked for
+// waiting. Two looks in a row must agree on that.
+const lookInterval = 200 * time.Millisecond
+
+// supervise runs a command to its end, or until ctx's.
+func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []string) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	stdout, stderr := &recorder{log: env.Stdout, fail: fail}, &recorder{log: env.Stderr, fail: fail}
+	c.Stdout, c.Stderr = stdout, stderr
+
+	var p *ptyexec.Process
+	started := make(chan struct{}) // output can come before Start has returned
+	if c.Terminal != nil {
+		responder := termtext.NewResponder(func() (cols, rows int) {
+			<-started
+			size := p.Size()
+			return int(size.Cols), int(size.Rows)
+		})
+		stdout.observe = func(data []byte) {
+			if reply := responder.Feed(data); len(reply) > 0 {
+				<-started
+				p.Answer(reply)
+			}
+		}
+	}
+	p, err := startFirst(c, programs)
+	close(started)
+	if err != nil {
+		return Result{}, fmt.Errorf("nothing was run: %w", err)
+	}
+	env.Started(p)
+
+	peak, cause := watch(ctx, env, p)
+	exit, err := p.Wait()
+	if err != nil {
+		return Result{}, err
+	}
+	for _, r := range []*recorder{stdout, stderr} {
+		if r.err != nil { // even if the process had ended by then
+			cause = r.err
+		}
+	}
+	return Result{
+		Text: leftoverNote(exit.Leftovers), ExitCode: &exit.Code, CPU: exit.CPU, PeakMemory: max(peak, exit.PeakMemory),
+	}, cause
+}
+
+// watch returns when p has ended, or has been told to, with the most memory
+// that its tree was seen to hold and the cause of the stop.
+func watch(ctx context.Context, env *Env, p *ptyexec.Process) (peak int64, cause error) {
+	ticker := time.NewTicker(lookInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.Done():
+			return peak, nil
+		case <-ctx.Done():
+			p.Stop()
+			return peak, context.Cause(ctx)
+		case <-ticker.C:
+			peak = max(peak, p.Usage().Memory)
+			env.Waiting(p.Waiting())
+		}
+	}
+}
+
+// recorder writes a stream to its log. A call whose output cannot be kept is
+// failed, not left to run unseen.
+type recorder struct {
+	log     io.Writer
+	observe func([]byte)
+	fail    context.CancelCauseFunc
+	err     error
+}
+
+func (r *recorder) Write(data []byte) (int, error) {
+	n, err := r.log.Write(data)
+	if err != nil {
+		r.err = fmt.Errorf("ended, because its output could not be stored: %w", err)
+		r.fail(r.err)
+	} else if r.observe != nil {
+		r.observe(data)
+	}
+	return n, err
+}
+
+func leftoverNote(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("[the script ended, so the processes it left running were ended too (%.100q). "+
+		"To keep one, run it without & in a call of its own with background=true]", strings.Join(slices.Compact(names), ", "))
+}

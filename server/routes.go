@@ -1,0 +1,75 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/web"
+)
+
+func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
+
+// routes is the one list of what the host serves.
+func (s *Server) routes() http.Handler {
+	r := gin.New()
+	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
+	r.Use(plainHeaders, handle(s.checkDoor))
+	r.NoRoute(handle(noRoute))
+
+	r.GET("/health", s.health)
+	r.GET("/v1/version", s.health)
+	r.GET(sessionPath, through(loopbackDoor, networkDoor, relayDoor), gin.WrapH(s.channel(r)))
+
+	agent := r.Group("/v1", handle(s.identify))
+	agent.GET("/self", s.self)
+	agent.GET("/instructions", handle(s.instructions))
+	agent.POST("/parse", reply(s.parse))
+	agent.POST("/calls", reply(s.dispatch))
+	agent.GET("/calls", reply(s.listCalls))
+	agent.GET("/calls/:id", reply(s.getCall))
+	agent.GET("/calls/:id/output", handle(s.output))
+	agent.POST("/calls/:id/input", reply(s.input))
+	agent.POST("/calls/:id/resize", reply(s.resize))
+	agent.POST("/calls/:id/stop", reply(s.stop))
+
+	operator := agent.Group("", handle(operatorOnly))
+	operator.POST("/calls/:id/approve", reply(s.approve))
+	operator.POST("/calls/:id/deny", reply(s.deny))
+	operator.GET("/status", s.status)
+	operator.GET("/changes", reply(s.awaitChange))
+	operator.GET("/audit", reply(s.audit))
+	operator.GET("/tokens", s.listTokens)
+	operator.POST("/tokens", reply(s.createToken))
+	operator.DELETE("/tokens/:name", reply(s.revokeToken))
+	operator.POST("/invitations", reply(s.invite))
+	operator.GET("/pairings", s.listPairings)
+	operator.DELETE("/pairings/:id", reply(s.unpair))
+	operator.POST("/login-links", s.loginLink)
+
+	local := r.Group("", through(loopbackDoor))
+	dashboard := gin.WrapH(web.Dashboard())
+	local.GET("/", dashboard)
+	local.GET("/assets/*file", dashboard)
+	local.POST("/v1/login", reply(s.login))
+
+	practice := web.Practice()
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if doorOf(req) == loopbackDoor && hostname(req) == practiceHost {
+			practice.ServeHTTP(w, req) // static files, and no way to the API
+			return
+		}
+		r.ServeHTTP(w, req)
+	})
+}
+
+// plainHeaders keeps browsers from caching a reply, or taking output for a page.
+func plainHeaders(c *gin.Context) {
+	c.Header("Cache-Control", "no-store")
+	c.Header("X-Content-Type-Options", "nosniff")
+}
+
+func noRoute(c *gin.Context) error {
+	return fault.New(http.StatusNotFound, "no_route", "there is no route %s %.200s here; docs/api.md lists the routes", c.Request.Method, c.Request.URL.Path)
+}

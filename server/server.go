@@ -1,0 +1,192 @@
+// Package server is the farhand host. [Start] runs one.
+//
+// The host is one http.Handler behind several doors: a loopback listener, the
+// streams of its connection to a relay, and requests inside the extension's
+// Noise channel. A door says only how a caller is identified and whether the
+// operator may use it. Routes decode, call package call, and encode;
+// docs/api.md describes them.
+package server
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/listen"
+	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/statedir"
+	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/workspace"
+	"github.com/farhand-dev/farhand/relay"
+)
+
+// Options say where a host keeps its state. The other fields, unless empty,
+// beat the same settings in the state directory's config.toml.
+type Options struct {
+	StateDir string
+
+	Workspace  string
+	Listen     string
+	Mode       string
+	RelayURL   string
+	RelayToken string
+
+	// Logger is told what the operator should know. If nil, nobody is.
+	Logger *slog.Logger
+}
+
+// Server is a running host.
+type Server struct {
+	log       *slog.Logger
+	config    *config.Live
+	db        *store.DB
+	workspace *workspace.Workspace
+	sandbox   *sandbox.Sandbox
+	auth      *auth.Authority
+	calls     *call.Dispatcher
+	relay     *relay.Listener // nil without a relay
+	changes   revision
+	id, url   string
+	started   time.Time
+
+	undo    []func() // what Close does, last first
+	closing sync.Once
+}
+
+// Start starts a host, and returns once it is serving.
+func Start(o Options) (*Server, error) {
+	s := &Server{log: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), started: time.Now()}
+	s.changes.n = s.started.UnixMilli() // so that no revision of an earlier run recurs
+	if err := s.start(o); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close stops the running calls, lets their readers finish, and releases the
+// state directory. It is safe to repeat.
+func (s *Server) Close() {
+	s.closing.Do(func() {
+		for _, undo := range slices.Backward(s.undo) {
+			undo()
+		}
+	})
+}
+
+func (s *Server) onClose(c io.Closer) { s.undo = append(s.undo, func() { c.Close() }) }
+
+func (s *Server) start(o Options) (err error) {
+	if o.StateDir == "" {
+		return errors.New("server: Options.StateDir is empty")
+	}
+	state := statedir.Dir(workspace.RealPath(o.StateDir))
+	if s.config, err = o.watchConfig(state, s.log); err != nil {
+		return err
+	}
+	settings := s.config.Get()
+	path, err := workspace.Check(cmp.Or(string(settings.Workspace), "."), state)
+	if err != nil {
+		return err
+	}
+	lock, err := state.Lock()
+	if err != nil {
+		return err
+	}
+	s.onClose(lock)
+	local, err := listen.TCP(settings.Listen)
+	if err != nil {
+		return err
+	}
+	s.onClose(local)
+	s.url = loopbackURL(local.Addr().(*net.TCPAddr))
+
+	if err := s.open(state, path); err != nil {
+		return err
+	}
+	doors := map[net.Listener]door{local: loopbackDoor}
+	if settings.Relay.URL != "" {
+		if err := s.dialRelay(settings.Relay); err != nil {
+			return err
+		}
+		doors[s.relay] = relayDoor
+	}
+	s.serve(doors)
+	s.undo = append(s.undo, s.calls.Close) // before the doors, so that readers see their calls end
+
+	token, err := s.auth.LocalToken()
+	if err != nil {
+		return err
+	}
+	return lock.Publish(statedir.Address{URL: s.url, Token: token, Workspace: path})
+}
+
+func (o Options) watchConfig(state statedir.Dir, log *slog.Logger) (*config.Live, error) {
+	var mode config.Mode
+	if o.Mode != "" {
+		if err := mode.UnmarshalText([]byte(o.Mode)); err != nil {
+			return nil, err
+		}
+	}
+	return config.Watch(state.Config(), func(c *config.Config) {
+		c.Workspace = cmp.Or(config.Path(o.Workspace), c.Workspace)
+		c.Listen = cmp.Or(o.Listen, c.Listen)
+		c.Mode = cmp.Or(mode, c.Mode)
+		c.Relay.URL = cmp.Or(o.RelayURL, c.Relay.URL)
+		c.Relay.Token = cmp.Or(o.RelayToken, c.Relay.Token)
+	}, log)
+}
+
+// open loads the state, and everything that stands on it.
+func (s *Server) open(state statedir.Dir, workspacePath string) error {
+	keys, err := auth.LoadKeys(state.Keys())
+	if err != nil {
+		return err
+	}
+	s.id = relay.HostID(keys.Public())
+	if s.db, err = store.Open(state.Database()); err != nil {
+		return err
+	}
+	s.onClose(s.db)
+	if s.workspace, err = workspace.Open(s.db, state, workspacePath); err != nil {
+		return err
+	}
+	if s.auth, err = auth.Open(s.db, keys, s.workspace.ID); err != nil {
+		return err
+	}
+	s.sandbox = sandbox.New(s.workspace, string(state))
+	s.calls, err = call.Open(call.Options{
+		DB: s.db, Dir: state.Calls(), Config: s.config.Get, Workspace: s.workspace, Sandbox: s.sandbox,
+		Log: s.log, Changed: s.changes.advance,
+	})
+	if err == nil {
+		s.undo = append(s.undo, s.calls.Close)
+	}
+	return err
+}
+
+func (s *Server) dialRelay(settings config.Relay) (err error) {
+	s.relay, err = relay.Dial(relay.DialOptions{
+		URL: settings.URL, Token: settings.Token, Key: s.auth.Signing,
+		OnChange: func(state relay.State) {
+			s.changes.advance()
+			if state.Connected {
+				s.log.Info("relay: connected")
+			} else {
+				s.log.Warn("relay: not connected, trying again", "error", state.Err)
+			}
+		},
+	})
+	if err == nil {
+		s.onClose(s.relay)
+	}
+	return err
+}
