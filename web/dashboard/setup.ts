@@ -29,7 +29,7 @@ export class SetupView {
       'ol',
       null,
       step('Load the extension', [
-        'Run ',
+        'In a terminal, run ',
         code('farhand extension ~/farhand-extension'),
         ' Then at ',
         code('chrome://extensions'),
