@@ -59,7 +59,7 @@ func Open(path string) (*DB, error) {
 	}
 	if err != nil {
 		db.Close()
-		return nil, fmt.Errorf("cannot use %s: %w", path, err)
+		return nil, fmt.Errorf("cannot use %s: %w", path, explain(err))
 	}
 	return db, nil
 }
@@ -71,7 +71,7 @@ func (db *DB) migrate() error {
 	}
 	var applied int
 	if err := db.writer.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&applied); err != nil {
-		return fmt.Errorf("%w\nhint: restore it from a backup, or move it away to start afresh", err)
+		return err
 	}
 	if applied > len(files) {
 		return fmt.Errorf("it has format %d, and this farhand knows formats up to %d\nhint: upgrade farhand", applied, len(files))
@@ -145,10 +145,16 @@ func (db *DB) transact(statements []Statement) error {
 	return explain(tx.Commit())
 }
 
-// explain gives a full disk the error that it has everywhere else.
+// explain gives a full disk the error that it has everywhere else, and a
+// damaged file its next step.
 func explain(err error) error {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && (e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE) {
-		return fmt.Errorf("writing the database: %w", syscall.ENOSPC)
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch e.Code() {
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE:
+			return fmt.Errorf("writing the database: %w", syscall.ENOSPC)
+		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+			return fmt.Errorf("%w\nhint: restore the database from a backup, or move it away to start afresh", err)
+		}
 	}
 	return err
 }

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func open(t *testing.T) (*DB, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "odd name?#%.db")
+	db, err := Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	return db, path
+}
+
+func TestWriteIsAllOrNothing(t *testing.T) {
+	db, _ := open(t)
+	insert := Stmt(`INSERT INTO workspaces VALUES ('a', '/a')`)
+	if err := db.WriteDurably(insert, insert); err == nil {
+		t.Fatal("a duplicate was stored")
+	}
+	if ids, err := Query(db, Column[string], `SELECT id FROM workspaces`); err != nil || len(ids) != 0 {
+		t.Errorf("left %q, %v", ids, err)
+	}
+}
+
+func TestFullDatabaseIsAFullDisk(t *testing.T) {
+	db, _ := open(t)
+	if err := db.pragma("max_page_count = 1"); err != nil {
+		t.Fatal(err)
+	}
+	if err := db.Write(Stmt(`INSERT INTO workspaces VALUES ('a', ?)`, strings.Repeat("x", 1<<20))); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnreadableDatabaseIsLeftAlone(t *testing.T) {
+	db, path := open(t)
+	if err := errors.Join(db.pragma("user_version = 99"), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	newer, _ := os.ReadFile(path)
+	for hint, content := range map[string][]byte{"upgrade farhand": newer, "backup": bytes.Repeat([]byte("junk"), 2000)} {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Open(path)
+		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), hint) || !bytes.Equal(after, content) {
+			t.Errorf("want %q and the file untouched, got %v", hint, err)
+		}
+	}
+}
