@@ -54,33 +54,37 @@ function messageId(site: Site, message: Element): string | undefined {
 const follows = (later: Element, earlier: Element) =>
   Boolean(earlier.compareDocumentPosition(later) & Node.DOCUMENT_POSITION_FOLLOWING);
 
-/**
- * What stands in for a message's id on a site that gives none: the words that it answers. Unlike a
- * position, they stay the same when older messages are loaded or dropped.
- */
-function promptOf(message: Element, prompts: Element[]): string {
-  const prompt = prompts.findLast((candidate) => follows(message, candidate));
-  return prompt?.textContent?.replace(/\s+/g, '') ?? '';
+/** Each of the assistant's messages, oldest first, with the user's message that it answers. */
+function promptsByAnswer(site: Site): Map<Element, Element | undefined> {
+  const prompts = outermost(site.selectors.user).values();
+  let [last, next]: (Element | undefined)[] = [undefined, prompts.next().value];
+  return new Map(
+    outermost(site.selectors.assistant).map((message) => {
+      while (next && follows(message, next)) [last, next] = [next, prompts.next().value];
+      return [message, last];
+    }),
+  );
+}
+
+/** The assistant's newest message, unless the user has written since. */
+function lastWord(site: Site, messages: Element[]): Element | undefined {
+  const [message, prompt] = [messages.at(-1), outermost(site.selectors.user).at(-1)];
+  return message && prompt && follows(prompt, message) ? undefined : message;
 }
 
 /** The messages still being written: those that carry a sign, and the newest if one is elsewhere. */
-function streamingMessages(site: Site, prompts: Element[]): Set<Element> {
-  const signs = [...document.querySelectorAll(anyOf(site.selectors.streaming))];
+function streamingMessages(site: Site, messages: Element[]): Set<Element> {
   const streaming = new Set<Element>();
-  if (signs.length === 0) return streaming;
-  const messages = outermost(site.selectors.assistant);
-  const [newest, lastPrompt] = [messages.at(-1), prompts.at(-1)];
-  for (const sign of signs) {
-    const owner = messages.find((message) => message.contains(sign));
-    if (owner) streaming.add(owner);
-    else if (newest && !(lastPrompt && follows(lastPrompt, newest))) streaming.add(newest);
+  for (const sign of document.querySelectorAll(anyOf(site.selectors.streaming))) {
+    const message = messages.find((message) => message.contains(sign)) ?? lastWord(site, messages);
+    if (message) streaming.add(message);
   }
   return streaming;
 }
 
 export function findBlocks(site: Site): Block[] {
-  const prompts = outermost(site.selectors.user);
-  const streaming = streamingMessages(site, prompts);
+  const prompts = promptsByAnswer(site);
+  const streaming = streamingMessages(site, [...prompts.keys()]);
   const seen = new Map<string, number>();
   return answerCode(site)
     .filter(({ code }) => marker.test(code.text))
@@ -88,7 +92,10 @@ export function findBlocks(site: Site): Block[] {
       // Renderers differ in whether they keep a block's last newline. What is on screen of a partial
       // block changes as it scrolls, and names nothing.
       const content = code.whole ? code.text.trim() : '';
-      const name = JSON.stringify([messageId(site, message) ?? promptOf(message, prompts), content]);
+      // Where a site gives no id, the words that the message answers stand in. Unlike a position,
+      // they stay the same when older messages are loaded or dropped.
+      const origin = messageId(site, message) ?? prompts.get(message)?.textContent.replace(/\s+/g, '') ?? '';
+      const name = JSON.stringify([origin, content]);
       const repeats = seen.get(name) ?? 0;
       seen.set(name, repeats + 1);
       return { ...code, element, identity: `${repeats}${name}`, streaming: streaming.has(message) };

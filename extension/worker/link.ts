@@ -43,7 +43,7 @@ export async function dial(addresses: string[], hostKey: Uint8Array, invitation?
   }
   const places = addresses.map((address) => new URL(address).host).join(' or ');
   throw new Error(
-    `The host does not answer at ${places}. Check that "farhand up" is running, and its relay if it has one.`,
+    `The host does not answer at ${places}. Check that "farhand up" is running, and its relay if it has one. If the host has moved or was reset, pair again.`,
     {
       cause: failures,
     },

@@ -1,0 +1,36 @@
+// The script of the stand-in chat pages. It runs in the browser.
+
+import { EditorView as CodeView } from '@codemirror/view';
+import { baseKeymap } from 'prosemirror-commands';
+import { keymap } from 'prosemirror-keymap';
+import { schema } from 'prosemirror-schema-basic';
+import { EditorState } from 'prosemirror-state';
+import { EditorView } from 'prosemirror-view';
+
+const markup = trustedTypes.createPolicy('site', { createHTML: (html) => html });
+
+// As on the real sites, Enter sends: an insertion that looked like one would lose the draft.
+const send = (state, dispatch) => {
+  dispatch(state.tr.delete(0, state.doc.content.size));
+  return true;
+};
+const composer = new EditorView(
+  { mount: document.querySelector('[data-prosemirror]') },
+  { state: EditorState.create({ schema, plugins: [keymap({ ...baseKeymap, Enter: send })] }) },
+);
+
+function mountCode() {
+  for (const parent of document.querySelectorAll('[data-codemirror]')) {
+    new CodeView({ parent, doc: parent.dataset.codemirror, extensions: [CodeView.cspNonce.of('editor')] });
+  }
+}
+mountCode();
+
+window.chat = {
+  draft: () => composer.state.doc.textBetween(0, composer.state.doc.content.size, '\n', '\n'),
+  render(html, path) {
+    if (path) history.pushState(null, '', path);
+    document.querySelector('main').innerHTML = markup.createHTML(html);
+    mountCode();
+  },
+};
