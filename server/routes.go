@@ -15,6 +15,7 @@ func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
 func (s *Server) routes() http.Handler {
 	r := gin.New()
 	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
+	r.UseEscapedPath = true         // so that %2F in a name stays in the name
 	r.Use(plainHeaders, handle(s.checkDoor))
 	r.NoRoute(handle(noRoute))
 

@@ -146,13 +146,13 @@ func (c *Client) Raw(method, path, body string, headers ...string) Reply {
 
 // Refused checks that r is an error of the contract's shape, with this status
 // and a message that contains mention.
-func (r Reply) Refused(t testing.TB, status int, mention string) *fault.Error {
+func (r Reply) Refused(t testing.TB, status int, mention string) fault.Error {
 	t.Helper()
 	var f fault.Error
 	if err := json.Unmarshal([]byte(r.Body), &f); err != nil || r.Status != status || f.OK || f.Code == "" || !strings.Contains(f.Message, mention) {
 		t.Errorf("got %d %.300s, want %d mentioning %q", r.Status, r.Body, status, mention)
 	}
-	return &f
+	return f
 }
 
 // Expect checks a call's status, and that its text contains each of texts.
