@@ -142,9 +142,10 @@ func TextUnit(u uint16) bool {
 }
 
 // NarrowUnit reports whether a UTF-16 code unit belongs to one of the alphabets
-// whose high byte would be a control in any other encoding.
+// whose high byte would be a control in any other encoding. A low byte of zero
+// is more often a small integer in the other byte order.
 func NarrowUnit(u uint16) bool {
-	return u < 0x0700 || u>>8 == 0x0E
+	return (u < 0x0700 || u>>8 == 0x0E) && u&0xFF != 0
 }
 
 // Common reports whether r is an everyday character of Chinese, Japanese or

@@ -140,6 +140,8 @@ func join(a, b, r rune) float64 {
 		return joinLetters(a, b, r)
 	case letter && boxDrawing(b), after && boxDrawing(r):
 		return 8
+	case after && !wide(b) && eastAsianPunctuation(r):
+		return 6
 	case letter && unicode.IsLetter(a) && b >= utf8.RuneSelf && b != '’' && !eastAsianPunctuation(b):
 		return 6 // a symbol inside a word
 	}

@@ -8,9 +8,8 @@ import (
 	"github.com/farhand-dev/farhand/internal/charset"
 )
 
-// endsUTF16Line reports whether b[:n], which ends in LF, is a first line that is
-// only the first byte of a newline in UTF-16LE: the LF is then not where the odd
-// bytes' line begins.
+// endsUTF16Line reports whether b[:n] is one line whose LF may be the first byte of
+// a newline in UTF-16LE, so that the line must be judged with what follows it.
 func endsUTF16Line(b []byte, n int) bool {
 	return b[n] == 0 && bytes.IndexByte(b, '\n') == n-1
 }
@@ -29,10 +28,11 @@ func (d *decoder) findUTF16(b []byte, at int) int {
 			}
 		}
 	}
-	for _, start := range [...]int{0, max(at-1, 0), at} {
+	for _, start := range [...]int{0, max(at-1, 0)} {
 		for _, order := range orders {
 			units, _ := utf16Line(b[start:], order)
-			if start > 0 && start < at && order == binary.BigEndian || !charset.PlausibleUTF16(units) {
+			// Inside a line, big-endian text with no BOM is rarer than NUL separators.
+			if start > 0 && order == binary.BigEndian || !charset.PlausibleUTF16(units) {
 				continue
 			}
 			// An ordinary prefix must not be read as a few Chinese characters.
