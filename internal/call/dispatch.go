@@ -70,7 +70,7 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request
 }
 
 func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
-	return &tool.Env{Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Jobs: jobs{d, caller}}
+	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Jobs: jobs{d, caller}}
 }
 
 func (d *Dispatcher) decide(r policy.Request) policy.Decision {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -200,4 +201,13 @@ func ReadFile(t testing.TB, path string) string {
 		Must(t, err)
 	}
 	return string(data)
+}
+
+// ProcessExists reports whether any process's command line contains marker.
+func ProcessExists(marker string) bool {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	return slices.ContainsFunc(files, func(file string) bool {
+		line, _ := os.ReadFile(file)
+		return strings.Contains(string(line), marker)
+	})
 }

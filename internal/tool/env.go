@@ -15,6 +15,7 @@ import (
 
 // Env is the world as one call sees it.
 type Env struct {
+	Caller    string // who made the call
 	Config    config.Config
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
@@ -39,6 +40,7 @@ type Result struct {
 	ExitCode   *int
 	CPU        time.Duration
 	PeakMemory int64
+	Images     []Image
 }
 
 // ErrTimeout is wrapped by the error of an action that ran out of time.
