@@ -1,0 +1,97 @@
+package archive
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The longest path and path element that Linux takes.
+const maxPath, maxElement = 4095, 255
+
+var driveLetter = regexp.MustCompile(`^[A-Za-z]:`)
+
+// tree is the shape that the entries so far would make. A name has one kind for
+// good, so nothing is written through a link, whichever of the two comes first.
+type tree struct {
+	kinds    map[string]kind
+	repeated int // entries that added no name
+	limit    int
+}
+
+// add checks an entry against those before it, and returns its clean name.
+func (t *tree) add(e entry) (string, error) {
+	name := path.Clean(e.name)
+	if problem := nameProblem(e.name); problem != "" {
+		return "", refuse(e.name, problem)
+	}
+	if name == "." && e.kind != directory {
+		return "", refuse(e.name, "has no name")
+	}
+	if e.kind == symlink {
+		if problem := linkProblem(name, e.target); problem != "" {
+			return "", refuse(e.name, fmt.Sprintf("is a link to %.200q, which %s", e.target, problem))
+		}
+	}
+	if _, seen := t.kinds[name]; seen || name == "." {
+		t.repeated++
+	}
+	for p, want := name, e.kind; p != "."; p, want = path.Dir(p), directory {
+		have, seen := t.kinds[p]
+		if seen && have != want {
+			return "", refuse(e.name, fmt.Sprintf("needs %.200q to be a %s, and another entry makes it a %s", p, want, have))
+		}
+		if seen {
+			break
+		}
+		t.kinds[p] = want
+	}
+	if len(t.kinds)+t.repeated > t.limit {
+		return "", tooLarge("the archive holds more than the limit of %d entries, at entry %.200q", t.limit, e.name)
+	}
+	return name, nil
+}
+
+func nameProblem(name string) string {
+	if slices.Contains(strings.Split(name, "/"), "..") {
+		return `could leave the folder by ".."`
+	}
+	return pathProblem(name)
+}
+
+// pathProblem refuses what any system would read as other than a relative path.
+func pathProblem(p string) string {
+	switch {
+	case path.IsAbs(p) || driveLetter.MatchString(path.Clean(p)):
+		return "is an absolute path, outside the folder"
+	case strings.ContainsAny(p, "\\\x00"):
+		return "holds a backslash or a NUL"
+	case len(p) > maxPath || slices.ContainsFunc(strings.Split(p, "/"), func(s string) bool { return len(s) > maxElement }):
+		return "is too long for a file's name"
+	}
+	return ""
+}
+
+// linkProblem lets a target climb only at its start, through the link's own
+// parents, which are real directories. A later ".." would climb from wherever
+// another link had led. So each link of a chain ends inside, and the chain does.
+func linkProblem(name, target string) string {
+	if target == "" {
+		return "is empty"
+	}
+	depth, descended := strings.Count(name, "/"), false
+	for element := range strings.SplitSeq(target, "/") {
+		switch element {
+		case "", ".":
+		case "..":
+			if depth--; depth < 0 || descended {
+				return "could lead out of the folder"
+			}
+		default:
+			descended = true
+		}
+	}
+	return pathProblem(target)
+}
