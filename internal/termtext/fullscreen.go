@@ -40,7 +40,8 @@ func (f *fullScreen) write(b []byte) {
 
 // csi records a sequence that draws, with its numbers brought within the screen.
 func (f *fullScreen) csi(c csi) {
-	if c.Prefix() != 0 || c.Intermediate() != 0 || !strings.Contains("@ABCDEFGHJKLMPSTXZ`abdefhlrsu", string(c.Final())) {
+	const drawing = "@ABCDEFGHJKLMPSTXZ`abdefhlrsu"
+	if c.Prefix() != 0 || c.Intermediate() != 0 || strings.IndexByte(drawing, c.Final()) < 0 {
 		return
 	}
 	bound := columns

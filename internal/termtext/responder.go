@@ -108,9 +108,10 @@ func (r *Responder) report(c csi) string {
 	n := c.param(0)
 	switch int(c.Cmd) {
 	case ansi.Command(0, 0, 'n'):
-		if n == 5 {
+		switch n {
+		case 5:
 			return "\x1b[0n"
-		} else if n == 6 {
+		case 6:
 			return ansi.CursorPositionReport(r.position())
 		}
 	case ansi.Command('?', 0, 'n'):
