@@ -1,9 +1,17 @@
 package workspace
 
 import (
-	"fmt"
+	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+const (
+	maxLinks = 40 // as on Linux
+	maxPath  = 4096
 )
 
 // Location is a place in the workspace or its scratch folder.
@@ -24,27 +32,80 @@ func (l Location) SandboxPath() string {
 	return l.Path()
 }
 
+// String returns the path as a model would write it.
+func (l Location) String() string {
+	if l.Scratch {
+		return filepath.ToSlash(filepath.Join("$SCRATCH", l.Name))
+	}
+	return filepath.ToSlash(l.Name)
+}
+
+func (l Location) join(name string) Location {
+	l.Name = filepath.Join(l.Name, name)
+	return l
+}
+
 // Locate resolves a path that is relative to the workspace, begins with
-// $SCRATCH, or is absolute and leads inside either. Links are followed, and the
-// place need not exist.
-//
-// A link can change after Locate returns, so open the result through an
-// [os.Root] at its Root.
+// $SCRATCH, or is absolute and leads inside either. Links are followed, dangling
+// ones too, and the place need not exist.
 func (w *Workspace) Locate(path string) (Location, error) {
-	full := path
-	if !filepath.IsAbs(path) {
-		full = filepath.Join(w.Path, path)
+	switch {
+	case len(path) > maxPath:
+		return Location{}, fault.Invalid("the path %.80q… is longer than %d bytes; use a shorter one", path, maxPath)
+	case strings.Contains(path, "\x00"):
+		return Location{}, fault.Invalid("the path %q holds a NUL character, which no file name can", path)
+	case strings.HasPrefix(path, "~/"):
+		return Location{}, w.outside(path) // a directory named ~ is never what was meant
 	}
-	for _, alias := range []string{"$SCRATCH", "${SCRATCH}", SandboxScratch} {
-		if rest, ok := strings.CutPrefix(path+"/", alias+"/"); ok {
-			full = filepath.Join(w.Scratch, rest)
-		}
+	full, ok := w.resolve(w.unalias(path, "$SCRATCH", "${SCRATCH}", SandboxScratch))
+	if !ok {
+		return Location{}, notAFile(path, "a loop of symbolic links")
 	}
-	full = RealPath(full)
 	for _, root := range []string{w.Path, w.Scratch} {
 		if name, err := filepath.Rel(root, full); err == nil && filepath.IsLocal(name) {
 			return Location{Root: root, Name: name, Scratch: root == w.Scratch}, nil
 		}
 	}
-	return Location{}, fmt.Errorf("%s leads outside the workspace; use a path inside %s or $SCRATCH", path, w.Path)
+	return Location{}, w.outside(path)
+}
+
+func (w *Workspace) outside(path string) error {
+	return fault.New(http.StatusForbidden, "outside_workspace", "%s leads outside the workspace; use a path inside %s or $SCRATCH", path, w.Path)
+}
+
+// unalias replaces a leading name for the scratch folder with its real path.
+func (w *Workspace) unalias(path string, aliases ...string) string {
+	for _, alias := range aliases {
+		if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", alias+"/"); ok {
+			return w.Scratch + "/" + rest
+		}
+	}
+	return path
+}
+
+// resolve follows path from the workspace as the kernel would: a ".." after a
+// link leaves the link's target. It reports false for a loop.
+func (w *Workspace) resolve(path string) (string, bool) {
+	at, ahead := w.Path, []string(nil)
+	follow := func(path string) {
+		if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
+			at, path = volume+string(filepath.Separator), path[len(volume):]
+		}
+		ahead = append(strings.Split(filepath.ToSlash(path), "/"), ahead...)
+	}
+	follow(path)
+	for links := 0; len(ahead) > 0; {
+		next := filepath.Join(at, ahead[0])
+		ahead = ahead[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			at = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", false
+		}
+		follow(w.unalias(target, SandboxScratch)) // the link may have been made in the sandbox
+	}
+	return at, true
 }

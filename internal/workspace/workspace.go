@@ -1,6 +1,12 @@
 // Package workspace is the directory that a model works in, with its scratch
 // folder. [Workspace.Locate] turns a path that a model wrote into a place
-// inside one of the two, or refuses it.
+// inside one of the two, or refuses it. [Workspace.Open] and [Workspace.Write]
+// read and replace the file there, and [Workspace.Update] does both in one step.
+//
+// Links are followed by Locate alone. Everything after it goes name by name
+// through [os.Root] and follows none, so the file that is opened is the one that
+// its [Location] names, whatever a sandboxed process does meanwhile. Every read
+// passes through [Dir.Open] and every write through Workspace.draft.
 package workspace
 
 import (
@@ -8,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
@@ -24,6 +31,11 @@ type Workspace struct {
 	Path    string
 	Scratch string // $SCRATCH
 	Home    string // the sandbox's $HOME
+
+	// changing is held while a file is edited or a draft takes its place. There is
+	// one for all files, since hard links and case folding give a file many names.
+	changing sync.Mutex
+	seen     versions
 }
 
 // Check returns the real path of dir, unless it is unfit to be a workspace.

@@ -1,0 +1,87 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"io"
+	"math"
+	"os"
+	"sync"
+)
+
+// maxVersions bounds the memory of who saw what; past it, any one is forgotten.
+const maxVersions = 20_000
+
+// Saw notes that a caller is about to read f, so that a later [Workspace.WriteAs]
+// can tell whether it overwrites content that the caller never saw.
+func (w *Workspace) Saw(caller string, at Location, f *os.File) {
+	if caller != "" {
+		w.seen.set(caller, at, versionOf(f))
+	}
+}
+
+// A version identifies a file's content: by its hash, since timestamps are coarse
+// and change without it, or by its time if it is too large to hash at each read.
+type version struct {
+	size, modified int64
+	sum            [sha256.Size]byte
+}
+
+func versionOfBytes(data []byte) version {
+	return version{size: int64(len(data)), sum: sha256.Sum256(data)}
+}
+
+// versionOf returns the zero version, which no content has, for an unreadable file.
+func versionOf(f *os.File) version {
+	info, err := f.Stat()
+	if err != nil {
+		return version{}
+	}
+	if info.Size() > maxUpdate {
+		return version{size: info.Size(), modified: info.ModTime().UnixNano()}
+	}
+	hash := sha256.New()
+	size, err := io.Copy(hash, io.LimitReader(whole(f), maxUpdate+1))
+	if err != nil {
+		return version{}
+	}
+	return version{size: size, sum: [sha256.Size]byte(hash.Sum(nil))}
+}
+
+// whole reads f from its start, and leaves its offset alone.
+func whole(f *os.File) io.Reader { return io.NewSectionReader(f, 0, math.MaxInt64) }
+
+// versions holds the version of each file that each caller last saw.
+type versions struct {
+	mu   sync.Mutex
+	last map[sighting]version
+}
+
+type sighting struct {
+	caller string
+	at     Location
+}
+
+func (s *versions) get(caller string, at Location) (version, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, ok := s.last[sighting{caller, at}]
+	return v, ok
+}
+
+func (s *versions) set(caller string, at Location, v version) {
+	if caller == "" {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.last == nil {
+		s.last = map[sighting]version{}
+	}
+	for other := range s.last {
+		if len(s.last) < maxVersions {
+			break
+		}
+		delete(s.last, other)
+	}
+	s.last[sighting{caller, at}] = v
+}

@@ -1,0 +1,168 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+// maxUpdate is the size of the largest file that Update holds in memory.
+const maxUpdate = 64 << 20
+
+// WriteResult says what a write did.
+type WriteResult struct {
+	Location Location
+	Bytes    int64
+	Created  bool
+	// Rescued is the path of a copy of what was overwritten, if that had changed
+	// since the caller last saw it.
+	Rescued string
+}
+
+// Write stores content at path, and creates its parents. The file changes only
+// once content has ended without an error, and keeps its mode, owner, extended
+// attributes and hard links.
+func (w *Workspace) Write(path string, content io.Reader) (WriteResult, error) {
+	at, err := w.LocateFile(path)
+	if err != nil {
+		return WriteResult{}, err
+	}
+	return w.WriteAs("", at, content)
+}
+
+// LocateFile is Locate for a path that must not be spelled as a directory.
+func (w *Workspace) LocateFile(path string) (Location, error) {
+	at, err := w.Locate(path)
+	if err == nil && path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		return Location{}, notAFile(path, "the path of a directory")
+	}
+	return at, err
+}
+
+// WriteAs is Write on behalf of a caller, whose view of the file is tracked: see
+// [Workspace.Saw]. The empty caller is not tracked.
+func (w *Workspace) WriteAs(caller string, at Location, content io.Reader) (WriteResult, error) {
+	// Content may arrive slowly, so it is drafted before the lock is taken.
+	d, err := w.draft(at, content)
+	if err != nil {
+		return WriteResult{}, explain(at, err)
+	}
+	defer d.discard()
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	result, err := w.overwrite(caller, d)
+	return result, explain(at, err)
+}
+
+func (w *Workspace) overwrite(caller string, d *draft) (WriteResult, error) {
+	old, err := d.current()
+	if err != nil {
+		return WriteResult{}, err
+	}
+	result := WriteResult{Location: d.at, Bytes: d.size, Created: old == nil}
+	if old != nil {
+		defer old.Close()
+		if seen, ok := w.seen.get(caller, d.at); ok && seen != versionOf(old) && versionOf(old) != versionOf(d.file) {
+			if result.Rescued, err = w.rescue(d.at, old); err != nil {
+				return result, fmt.Errorf("%s has changed since you last read it, and no copy could be kept: %w", d.at, err)
+			}
+		}
+	}
+	w.Saw(caller, d.at, d.file)
+	if err := d.commit(old); err != nil {
+		w.seen.set(caller, d.at, version{}) // equal to no file, so the next write is careful
+		return result, err
+	}
+	return result, nil
+}
+
+// rescue copies a file into the scratch folder, and returns the copy's path.
+func (w *Workspace) rescue(from Location, f *os.File) (string, error) {
+	at := Location{Root: w.Scratch, Name: filepath.Join("overwritten", store.NewID(), filepath.Base(from.Name)), Scratch: true}
+	d, err := w.draft(at, whole(f))
+	if err != nil {
+		return "", err
+	}
+	defer d.discard()
+	return at.String(), d.commit(nil)
+}
+
+// Update replaces the content of an existing file with what change makes of it.
+// Updates run one after the other. If another program saves the file meanwhile,
+// change is called again with the new content.
+func (w *Workspace) Update(caller string, at Location, change func([]byte) ([]byte, error)) error {
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	for range maxAttempts {
+		before, err := load(at)
+		if err != nil {
+			return err
+		}
+		after, err := change(before)
+		if err != nil || bytes.Equal(before, after) {
+			return err
+		}
+		if done, err := w.swap(caller, at, before, after); done || err != nil {
+			return explain(at, err)
+		}
+	}
+	return unsettled(at)
+}
+
+func load(at Location) ([]byte, error) {
+	f, err := open(at)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, notAFile(at.String(), Kind(fs.ModeDir))
+	case info.Size() > maxUpdate:
+		return nil, fault.New(http.StatusRequestEntityTooLarge, "too_large",
+			"%s is larger than the %d MiB that can be edited; change it with a command such as sed", at, maxUpdate>>20)
+	}
+	data := make([]byte, info.Size())
+	n, err := io.ReadFull(f, data)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil // it shrank, which swap will notice
+	}
+	return data[:n], err
+}
+
+// swap stores after, unless the file no longer holds before.
+func (w *Workspace) swap(caller string, at Location, before, after []byte) (done bool, err error) {
+	d, err := w.draft(at, bytes.NewReader(after))
+	if err != nil {
+		return false, err
+	}
+	defer d.discard()
+	expected, written := versionOfBytes(before), versionOf(d.file)
+	old, err := d.current()
+	if old == nil {
+		return false, err
+	}
+	defer old.Close()
+	if versionOf(old) != expected {
+		return false, nil
+	}
+	if err := d.commit(old); err != nil {
+		return false, err
+	}
+	// An edit does not show its caller what others have changed elsewhere in the file.
+	if seen, ok := w.seen.get(caller, at); !ok || seen == expected {
+		w.seen.set(caller, at, written)
+	}
+	return true, nil
+}
