@@ -89,6 +89,9 @@ func readJSON(c *gin.Context, limit config.Size, v any) error {
 	return nil
 }
 
+// rest returns a *name parameter, which may hold slashes.
+func rest(c *gin.Context, name string) string { return strings.TrimPrefix(c.Param(name), "/") }
+
 // query reads a request's parameters, keeping the first mistake in err.
 type query struct {
 	c   *gin.Context

@@ -36,7 +36,7 @@ func (s *Server) createToken(c *gin.Context) (gin.H, error) {
 
 func (s *Server) revokeToken(c *gin.Context) (gin.H, error) {
 	defer s.changes.advance()
-	return gin.H{"ok": true}, s.auth.RevokeToken(callerOf(c).Actor, c.Param("name"))
+	return gin.H{"ok": true}, s.auth.RevokeToken(callerOf(c).Actor, rest(c, "name"))
 }
 
 // loginLink puts the code in the fragment, which a browser sends to nobody.

@@ -15,7 +15,6 @@ func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
 func (s *Server) routes() http.Handler {
 	r := gin.New()
 	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
-	r.UseEscapedPath = true         // so that %2F in a name stays in the name
 	r.Use(plainHeaders, handle(s.checkDoor))
 	r.NoRoute(handle(noRoute))
 
@@ -34,6 +33,10 @@ func (s *Server) routes() http.Handler {
 	agent.POST("/calls/:id/input", reply(s.input))
 	agent.POST("/calls/:id/resize", reply(s.resize))
 	agent.POST("/calls/:id/stop", reply(s.stop))
+	agent.GET("/calls/:id/images/:n", handle(s.image))
+	agent.PUT("/files/*path", reply(s.putFile))
+	agent.GET("/files/*path", handle(s.getFile))
+	agent.GET("/uploads/:id", reply(s.uploadProgress))
 
 	operator := agent.Group("", handle(operatorOnly))
 	operator.POST("/calls/:id/approve", reply(s.approve))
@@ -43,7 +46,7 @@ func (s *Server) routes() http.Handler {
 	operator.GET("/audit", reply(s.audit))
 	operator.GET("/tokens", s.listTokens)
 	operator.POST("/tokens", reply(s.createToken))
-	operator.DELETE("/tokens/:name", reply(s.revokeToken))
+	operator.DELETE("/tokens/*name", reply(s.revokeToken))
 	operator.POST("/invitations", reply(s.invite))
 	operator.GET("/pairings", s.listPairings)
 	operator.DELETE("/pairings/:id", reply(s.unpair))

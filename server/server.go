@@ -24,6 +24,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/upload"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/relay"
 )
@@ -51,6 +52,7 @@ type Server struct {
 	workspace *workspace.Workspace
 	sandbox   *sandbox.Sandbox
 	auth      *auth.Authority
+	uploads   *upload.Store
 	calls     *call.Dispatcher
 	relay     *relay.Listener // nil without a relay
 	changes   revision
@@ -163,9 +165,10 @@ func (s *Server) open(state statedir.Dir, workspacePath string) error {
 		return err
 	}
 	s.sandbox = sandbox.New(s.workspace, string(state))
+	s.uploads = upload.NewStore(state.Uploads())
 	s.calls, err = call.Open(call.Options{
 		DB: s.db, Dir: state.Calls(), Config: s.config.Get, Workspace: s.workspace, Sandbox: s.sandbox,
-		Log: s.log, Changed: s.changes.advance,
+		Uploads: s.uploads, Log: s.log, Changed: s.changes.advance,
 	})
 	if err == nil {
 		s.undo = append(s.undo, s.calls.Close)

@@ -12,12 +12,16 @@
 package call
 
 import (
+	"cmp"
 	"encoding/json"
+	"net/http"
 	"slices"
 
 	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/tool"
 )
 
 // Status is where a call stands.
@@ -59,22 +63,27 @@ type Call struct {
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
 
-	note    string // the end of Text, after the output
-	expired bool   // its history is gone
+	transfer bool   // see [Request.Transfer]
+	note     string // the end of Text, after the output
+	expired  bool   // its history is gone
 }
 
 // Outcome is the part of a call that changes as it goes. It is stored as this
 // JSON, so its names are part of the database's format.
 type Outcome struct {
-	ExitCode        *int       `json:"exit_code"`
-	StartedAt       store.Time `json:"started_at,omitzero"`
-	DurationMS      int64      `json:"duration_ms"`
-	OutputBytes     int64      `json:"output_bytes"`
-	StderrBytes     int64      `json:"stderr_bytes"`
-	InputBytes      int64      `json:"input_bytes"`
-	CPUMS           int64      `json:"cpu_ms"`
-	PeakMemoryBytes int64      `json:"peak_memory_bytes"`
-	Approval        *Approval  `json:"approval,omitempty"`
+	ExitCode        *int         `json:"exit_code"`
+	StartedAt       store.Time   `json:"started_at,omitzero"`
+	DurationMS      int64        `json:"duration_ms"`
+	OutputBytes     int64        `json:"output_bytes"`
+	StderrBytes     int64        `json:"stderr_bytes"`
+	InputBytes      int64        `json:"input_bytes"`
+	CPUMS           int64        `json:"cpu_ms"`
+	PeakMemoryBytes int64        `json:"peak_memory_bytes"`
+	Approval        *Approval    `json:"approval,omitempty"`
+	Images          []tool.Image `json:"images,omitempty"`
+	// With status error, the code and the HTTP status that go with the cause.
+	ErrorCode   string `json:"error_code,omitempty"`
+	ErrorStatus int    `json:"error_status,omitempty"`
 }
 
 // Approval is what a pending call asks of the operator.
@@ -82,4 +91,21 @@ type Approval struct {
 	Reason    string        `json:"reason"`
 	Needs     []policy.Need `json:"needs"`
 	ExpiresAt store.Time    `json:"expires_at"`
+}
+
+// Failure is the error for a door whose reply cannot be a call. It is nil for a
+// call that has finished as it should.
+func (c Call) Failure() error {
+	switch c.Status {
+	case OK:
+		return nil
+	case Pending:
+		err := fault.New(http.StatusForbidden, "approval_required",
+			"this waits for the operator, because %s; they can allow it with `farhand approve %s`", c.Approval.Reason, c.ID)
+		err.ApprovalID = c.ID
+		return err
+	case Denied:
+		return fault.New(http.StatusForbidden, "denied", "%s", c.Text)
+	}
+	return fault.New(cmp.Or(c.ErrorStatus, http.StatusConflict), cmp.Or(c.ErrorCode, string(c.Status)), "%s", c.Text)
 }

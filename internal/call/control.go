@@ -61,12 +61,11 @@ func (d *Dispatcher) Input(ctx context.Context, caller auth.Caller, id string, i
 		return Call{}, err
 	}
 	if !caller.Operator && alive(e.snapshot()) && d.decide(tool.InputRequest(e.info())).Verdict != policy.Allow {
-		return Call{}, d.askToType(ctx, caller, id, in)
+		err = d.askToType(ctx, caller, id, in)
+	} else {
+		err = e.input(ctx, caller, in)
 	}
-	if err := e.input(ctx, caller, in); err != nil {
-		return Call{}, err
-	}
-	return e.snapshot(), nil
+	return e.snapshot(), err
 }
 
 func (d *Dispatcher) askToType(ctx context.Context, caller auth.Caller, id string, in Input) error {
@@ -85,19 +84,7 @@ func (d *Dispatcher) askToType(ctx context.Context, caller auth.Caller, id strin
 	if err != nil {
 		return err
 	}
-	return c.Refusal()
-}
-
-// Refusal is the error for a door whose reply cannot be a call, when the call
-// is denied or must wait for the operator.
-func (c Call) Refusal() error {
-	if c.Status != Pending {
-		return fault.New(http.StatusForbidden, "denied", "%s", c.Text)
-	}
-	err := fault.New(http.StatusForbidden, "approval_required",
-		"this waits for the operator, because %s; they can allow it with `farhand approve %s`", c.Approval.Reason, c.ID)
-	err.ApprovalID = c.ID
-	return err
+	return c.Failure()
 }
 
 func (e *entry) input(ctx context.Context, by auth.Caller, in Input) error {

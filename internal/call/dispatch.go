@@ -28,6 +28,8 @@ const (
 type Request struct {
 	Tool string
 	Args json.RawMessage
+	// Transfer selects the form that write and read take in a file transfer.
+	Transfer bool
 	// Key, if set, makes the request safe to repeat.
 	Key string
 	// Wait is how long to wait for the call to be final, pending or waiting.
@@ -40,19 +42,10 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request
 	if len(r.Key) > maxKey {
 		return Call{}, fault.Invalid(`"key" is longer than %d bytes; use a hash of it`, maxKey)
 	}
-	t, err := tool.Lookup(r.Tool)
+	action, plan, err := d.prepare(caller, &r)
 	if err != nil {
 		return Call{}, err
 	}
-	action, args, err := t.Decode(r.Args)
-	if err != nil {
-		return Call{}, err
-	}
-	plan, err := action.Plan(d.env(caller))
-	if err != nil {
-		return Call{}, err
-	}
-	r.Args = args
 	e, replayed, err := d.admit(caller, r, action, plan)
 	if err != nil {
 		return Call{}, err
@@ -69,8 +62,37 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request
 	return c, nil
 }
 
+// WouldDeny reports whether policy would deny a request now, for a door that
+// has costly work to do before it dispatches. Dispatch still decides.
+func (d *Dispatcher) WouldDeny(caller auth.Caller, r Request) (bool, error) {
+	_, plan, err := d.prepare(caller, &r)
+	return err == nil && d.decide(plan.Request).Verdict == policy.Deny, err
+}
+
+// prepare validates a request, and puts its arguments in their canonical form.
+func (d *Dispatcher) prepare(caller auth.Caller, r *Request) (tool.Action, tool.Plan, error) {
+	action, err := r.decode()
+	if err != nil {
+		return nil, tool.Plan{}, err
+	}
+	plan, err := action.Plan(d.env(caller))
+	return action, plan, err
+}
+
+func (r *Request) decode() (action tool.Action, err error) {
+	lookup := tool.Lookup
+	if r.Transfer {
+		lookup = tool.LookupTransfer
+	}
+	t, err := lookup(r.Tool)
+	if err == nil {
+		action, r.Args, err = t.Decode(r.Args)
+	}
+	return action, err
+}
+
 func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
-	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Jobs: jobs{d, caller}}
+	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Uploads: d.Uploads, Jobs: jobs{d, caller}}
 }
 
 func (d *Dispatcher) decide(r policy.Request) policy.Decision {
@@ -97,7 +119,7 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 	}
 
 	decision := d.decide(plan.Request)
-	c := d.newCall(caller, r.Tool, plan, decision)
+	c := d.newCall(caller, r, plan, decision)
 	if err := d.checkRoom(c); err != nil {
 		return nil, false, err
 	}
@@ -122,9 +144,9 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 	return e, false, nil
 }
 
-func (d *Dispatcher) newCall(caller auth.Caller, toolName string, plan tool.Plan, decision policy.Decision) Call {
+func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, decision policy.Decision) Call {
 	c := Call{
-		ID: store.NewID(), Tool: toolName, Summary: plan.Summary, Bare: decision.Bare,
+		ID: store.NewID(), Tool: r.Tool, transfer: r.Transfer, Summary: plan.Summary, Bare: decision.Bare,
 		Actor: caller.Actor, Workspace: d.Workspace.ID, CreatedAt: store.Now(),
 	}
 	switch decision.Verdict {

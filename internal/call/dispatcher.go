@@ -15,6 +15,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/upload"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
@@ -25,6 +26,7 @@ type Options struct {
 	Config    func() config.Config
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
+	Uploads   *upload.Store
 	Log       *slog.Logger
 	// Changed is called, and must not block, after a call's status has changed.
 	Changed func()

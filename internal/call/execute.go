@@ -31,9 +31,14 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 		result, err := d.do(ctx, action, env)
 		c := e.snapshot()
 		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory
+		c.Images = result.Images
 		status, note := OK, result.Text
 		if err != nil {
 			status, note = statusOf(err), strings.TrimSpace(note+"\n"+describe(err, c))
+		}
+		if status == Error {
+			cause := fault.From(err)
+			c.ErrorCode, c.ErrorStatus = cause.Code, cause.Status
 		}
 		d.finish(e, c, status, note)
 	})

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"os"
+	"strconv"
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/output"
+	"github.com/farhand-dev/farhand/internal/tool"
 )
 
 // Get returns a call with its arguments, once it is final or its status is no
@@ -82,4 +85,19 @@ func (e *entry) Output(stderr bool) (*output.Log, error) {
 		return l.stderr, err
 	}
 	return l.stdout, err
+}
+
+// Image opens the nth image of a call, counting from 0.
+func (d *Dispatcher) Image(caller auth.Caller, id, n string) (*os.File, tool.Image, error) {
+	e, err := d.find(caller, id)
+	if err != nil {
+		return nil, tool.Image{}, err
+	}
+	c := e.snapshot()
+	i, err := strconv.Atoi(n)
+	if err != nil || i < 0 || i >= len(c.Images) || c.expired {
+		return nil, tool.Image{}, fault.New(http.StatusNotFound, "no_image", `call %s has no image %.20q; its "images" lists them, from 0`, id, n)
+	}
+	f, err := os.Open(tool.ImageFile(d.folder(id), i))
+	return f, c.Images[i], err
 }

@@ -13,11 +13,11 @@ import (
 var errNoRecord = errors.New("no such record")
 
 // columns are what scanCall reads, but for the last two: text and note.
-const columns = `id, tool, status, summary, bare, caller, door, workspace, created_at, expired, outcome`
+const columns = `id, tool, transfer, status, summary, bare, caller, door, workspace, created_at, expired, outcome`
 
 func scanCall(rows *sql.Rows, c *Call) error {
 	var outcome []byte
-	err := rows.Scan(&c.ID, &c.Tool, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
+	err := rows.Scan(&c.ID, &c.Tool, &c.transfer, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
 		&c.expired, &outcome, &c.Text, &c.note)
 	return errors.Join(err, json.Unmarshal(outcome, &c.Outcome))
 }
@@ -43,8 +43,8 @@ func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.State
 		frozen.String = string(r.Args)
 	}
 	return []store.Statement{
-		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
-			c.ID, c.Tool, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, c.encode(), c.Text, r.Key, fingerprint),
+		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
+			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, c.encode(), c.Text, r.Key, fingerprint),
 		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(r.Args), frozen),
 	}
 }
@@ -52,6 +52,9 @@ func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.State
 // conclude returns the statements that store a call once it is no longer pending.
 func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
 	stored := int64(len(c.Text) + len(c.note))
+	for _, image := range c.Images {
+		stored += image.Bytes
+	}
 	if l, err := e.logs(); err == nil {
 		stored += l.stdout.Stored() + l.stderr.Stored()
 	}

@@ -58,16 +58,11 @@ func (d *Dispatcher) thaw(c Call) (tool.Action, error) {
 	if c.Workspace != d.Workspace.ID {
 		return nil, errors.New("the host was restarted on another workspace")
 	}
-	t, err := tool.Lookup(c.Tool)
-	if err != nil {
-		return nil, err
-	}
 	args, err := d.loadArgs(c.ID)
 	if err != nil {
 		return nil, err
 	}
-	action, _, err := t.Decode(args)
-	return action, err
+	return (&Request{Tool: c.Tool, Transfer: c.transfer, Args: args}).decode()
 }
 
 // keepHouse does the work that the clock brings, until the dispatcher closes.
@@ -78,6 +73,7 @@ func (d *Dispatcher) keepHouse() {
 	for {
 		if time.Since(pruned) >= pruneInterval {
 			pruned = time.Now()
+			d.Uploads.Sweep()
 			if err := d.prune(); err != nil {
 				d.Log.Error("pruning the history failed", "error", err)
 			}

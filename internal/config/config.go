@@ -47,6 +47,8 @@ type Limits struct {
 	KillGrace    Duration `toml:"kill_grace"`
 	ApprovalTime Duration `toml:"approval_time"`
 	OutputSize   Size     `toml:"output_size"`
+	UploadSize   Size     `toml:"upload_size"`
+	ExtractSize  Size     `toml:"extract_size"`
 	HistoryAge   Duration `toml:"history_age"`
 	HistorySize  Size     `toml:"history_size"`
 }
@@ -70,6 +72,8 @@ func Default() Config {
 			KillGrace:    Duration(2 * time.Second),
 			ApprovalTime: Duration(10 * time.Minute),
 			OutputSize:   1 << 30,
+			UploadSize:   64 << 30,
+			ExtractSize:  8 << 30,
 			HistoryAge:   Duration(30 * day),
 			HistorySize:  10 << 30,
 		},

@@ -25,6 +25,9 @@ func (d Dir) Keys() string { return d.join("keys.json") }
 // Calls holds a folder for each call, with its output.
 func (d Dir) Calls() string { return d.join("calls") }
 
+// Uploads holds files on their way into a workspace.
+func (d Dir) Uploads() string { return d.join("uploads") }
+
 // Workspace holds one workspace's scratch folder and private home.
 func (d Dir) Workspace(id string) string { return d.join("workspaces", id) }
 

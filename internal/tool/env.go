@@ -9,6 +9,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/upload"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
@@ -20,6 +21,7 @@ type Env struct {
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
 	Jobs      Jobs
+	Uploads   *upload.Store
 
 	// The rest is set for Do alone.
 

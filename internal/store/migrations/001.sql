@@ -33,6 +33,7 @@ CREATE TABLE calls (
     key          TEXT,
     fingerprint  BLOB NOT NULL,
     tool         TEXT NOT NULL,
+    transfer     INTEGER NOT NULL, -- its bytes travel outside its arguments
     summary      TEXT NOT NULL,
     bare         INTEGER NOT NULL, -- it runs outside the sandbox
     created_at   INTEGER NOT NULL,

@@ -1,0 +1,122 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/farhand-dev/farhand/internal/archive"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/upload"
+)
+
+// A file transfer is a write or read call whose bytes travel outside its
+// arguments. Only a door that carries those bytes can make one, so these forms
+// are not in [All].
+var transfers = map[string]*Tool{
+	"write": declare[Upload](Tool{Name: "write"}),
+	"read":  declare[Download](Tool{Name: "read"}),
+}
+
+// LookupTransfer returns the form that the named tool takes in a file transfer.
+func LookupTransfer(name string) (*Tool, error) {
+	if t := transfers[name]; t != nil {
+		return t, nil
+	}
+	return nil, fault.Invalid("%.80q transfers no files", name)
+}
+
+// maxArchiveEntries bounds the files, links and directories of one archive.
+const maxArchiveEntries = 200_000
+
+// Upload is the arguments of a write whose content has been uploaded.
+type Upload struct {
+	Path string `json:"path"`
+	upload.Sealed
+	// Extract unpacks the content, an archive, into the folder at Path.
+	Extract bool `json:"extract,omitempty"`
+
+	scratch bool // Path led into the scratch folder when policy was asked
+}
+
+// Check implements [Action].
+func (*Upload) Check() error { return nil }
+
+// Plan implements [Action].
+func (a *Upload) Plan(env *Env) (Plan, error) {
+	at, err := env.Workspace.Locate(a.Path)
+	a.scratch = at.Scratch
+	verb := "upload"
+	if a.Extract {
+		verb = "unpack an archive into"
+	}
+	return Plan{
+		Request: policy.Request{Effect: policy.Write, SparesWorkspace: a.scratch},
+		Summary: firstLine(fmt.Sprintf("%s %s (%s)", verb, a.Path, config.Size(a.Bytes))),
+	}, err
+}
+
+// Do implements [Action].
+func (a *Upload) Do(ctx context.Context, env *Env) (Result, error) {
+	content, err := env.Uploads.Take(a.Sealed)
+	if err != nil {
+		return Result{}, err
+	}
+	defer content.Close()
+	locate := env.Workspace.LocateFile
+	if a.Extract {
+		locate = env.Workspace.Locate
+	}
+	at, err := locate(a.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	if a.scratch && !at.Scratch {
+		return Result{}, fault.New(http.StatusConflict, "file_changing", "%s no longer leads into $SCRATCH; send it again", a.Path)
+	}
+	if a.Extract {
+		limits := archive.Limits{Bytes: int64(env.Config.Limits.ExtractSize), Entries: maxArchiveEntries}
+		stats, err := archive.Extract(ctx, content, limits, env.Workspace.Folder(at))
+		if err != nil {
+			return Result{}, err
+		}
+		return Result{Text: fmt.Sprintf("Unpacked %d files (%s) into %s.", stats.Files, config.Size(stats.Bytes), at)}, nil
+	}
+	if _, err := env.Workspace.WriteAs("", at, content); err != nil {
+		return Result{}, err
+	}
+	return Result{Text: fmt.Sprintf("Wrote %s (%s, SHA-256 %s).", at, config.Size(a.Bytes), a.SHA256)}, nil
+}
+
+// Download is the arguments of a read whose door then sends the file itself.
+type Download struct {
+	Path     string `json:"path"`
+	Download bool   `json:"download"` // always true; it tells the audit's reader
+}
+
+// Check implements [Action].
+func (*Download) Check() error { return nil }
+
+// Plan implements [Action].
+func (a *Download) Plan(*Env) (Plan, error) {
+	return Plan{Summary: firstLine("download " + a.Path)}, nil
+}
+
+// Do implements [Action].
+func (a *Download) Do(_ context.Context, env *Env) (Result, error) {
+	f, at, err := env.Workspace.Open(a.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return Result{}, err
+	}
+	if info.IsDir() {
+		return Result{}, fault.New(http.StatusBadRequest, "not_a_file", "%s is a directory; pack it first, for instance with tar", at)
+	}
+	return Result{Text: fmt.Sprintf("Released %s (%s) for download.", at, config.Size(info.Size()))}, nil
+}

@@ -1,0 +1,92 @@
+package workspace
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+// Folder is a place that a tree is unpacked into. Its methods take
+// slash-separated names below it, create parents, and refuse a name that an
+// existing link would lead out of the folder.
+type Folder struct {
+	w  *Workspace
+	at Location
+}
+
+// Folder returns the folder at a location, which need not exist.
+func (w *Workspace) Folder(at Location) Folder { return Folder{w, at} }
+
+func (f Folder) locate(name string) (Location, error) {
+	at, err := f.w.Locate(filepath.Join(f.at.Path(), filepath.FromSlash(name)))
+	if err != nil || !Contains(f.at.Path(), at.Path()) {
+		return at, fault.New(http.StatusForbidden, "outside_folder", "%s leads out of %s, through a link that is already there; remove the link, or unpack elsewhere", name, f.at)
+	}
+	return at, nil
+}
+
+// Check reports whether name could be written.
+func (f Folder) Check(name string) error {
+	_, err := f.locate(name)
+	return err
+}
+
+// Dir makes a directory.
+func (f Folder) Dir(name string) error {
+	at, err := f.locate(name)
+	if err != nil || at.Name == "." {
+		return err
+	}
+	dir, err := parent(at.join("child"), true)
+	if err != nil {
+		return explain(at, err)
+	}
+	return dir.Close()
+}
+
+// File writes a file.
+func (f Folder) File(name string, executable bool, content io.Reader) error {
+	at, err := f.locate(name)
+	if err != nil {
+		return err
+	}
+	if _, err := f.w.WriteAs("", at, content); err != nil || !executable {
+		return err
+	}
+	file, err := open(at)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return file.Chmod(info.Mode() | info.Mode()&0o444>>2) // for whoever may read it
+}
+
+// Symlink makes a symbolic link, in the place of any link of that name.
+func (f Folder) Symlink(name, target string) error {
+	at, err := f.locate(filepath.Dir(name))
+	if err != nil {
+		return err
+	}
+	base := filepath.Base(name)
+	at = at.join(base)
+	dir, err := parent(at, true)
+	if err != nil {
+		return explain(at, err)
+	}
+	defer dir.Close()
+	if info, err := dir.root.Lstat(base); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		_ = dir.root.Remove(base) // if it stays, the next step says so
+	}
+	if err = dir.root.Symlink(target, base); errors.Is(err, fs.ErrExist) {
+		return fault.New(http.StatusConflict, "exists", "%s exists and would be replaced by a link; remove it first", at)
+	}
+	return explain(at, err)
+}
