@@ -1,0 +1,69 @@
+package search
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const maxGlob = 1000
+
+// globs choose files: those that match any of include, if there are such, and
+// none of exclude.
+type globs struct{ include, exclude []string }
+
+func parseGlobs(list string) (g globs, err error) {
+	if len(list) > maxGlob {
+		return g, fmt.Errorf("glob is longer than %d bytes; use a shorter one", maxGlob)
+	}
+	for _, glob := range splitGlobs(strings.ReplaceAll(list, ", ", ",")) {
+		glob, excluded := strings.CutPrefix(strings.TrimSpace(glob), "!")
+		if glob = strings.TrimPrefix(glob, "./"); strings.HasSuffix(glob, "/") {
+			glob += "**"
+		}
+		switch {
+		case glob == "":
+		case !doublestar.ValidatePattern(glob):
+			return g, fmt.Errorf("the glob %q has a bracket or brace without its partner; write it like *.{ts,tsx} or src/**/*.go", glob)
+		case excluded:
+			g.exclude = append(g.exclude, glob)
+		default:
+			g.include = append(g.include, glob)
+		}
+	}
+	return g, nil
+}
+
+// splitGlobs cuts list at the commas that are outside braces and brackets.
+func splitGlobs(list string) []string {
+	var parts []string
+	start, depth := 0, 0
+	for i := 0; i < len(list); i++ {
+		switch list[i] {
+		case '\\':
+			i++
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		case ',':
+			if depth == 0 {
+				parts, start = append(parts, list[start:i]), i+1
+			}
+		}
+	}
+	return append(parts, list[start:])
+}
+
+// admit reports whether to search a file or enter a directory. A glob may match
+// its last name, or its path from the top or from where the search began.
+func (g globs) admit(fromTop, fromStart string, isDir bool) bool {
+	matches := func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, path.Base(fromTop)) ||
+			doublestar.MatchUnvalidated(glob, fromTop) || doublestar.MatchUnvalidated(glob, fromStart)
+	}
+	return !slices.ContainsFunc(g.exclude, matches) && (isDir || len(g.include) == 0 || slices.ContainsFunc(g.include, matches))
+}

@@ -1,0 +1,183 @@
+// Package search finds lines in a workspace's files, as a developer's grep would:
+// it passes over what git ignores, and reads text in any encoding. Start at [Run].
+package search
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+// Query is what to look for, and where.
+type Query struct {
+	Pattern string // a regular expression, matched against each line
+	Glob    string // which files; empty for all
+	Path    string // a directory or a file
+	Ignored bool   // also search what git ignores
+	// Room is how many characters of matches the caller can use. The search ends
+	// soon after it has found more.
+	Room int
+}
+
+// Result is what a search found, and what it passed over.
+type Result struct {
+	// Matches are lines of the form path:number:text, in the order of both. If
+	// they fit the query's Room, they are all that there are.
+	Matches []string
+	// The numbers of files searched, and of files or directories that were not.
+	Searched, Ignored, Binary, Unreadable int
+}
+
+// Run searches. It follows no link except those in the query's Path.
+func Run(ctx context.Context, w *workspace.Workspace, q Query) (Result, error) {
+	m, err := compile(q.Pattern)
+	if err != nil {
+		return Result{}, err
+	}
+	globs, err := parseGlobs(q.Glob)
+	if err != nil {
+		return Result{}, err
+	}
+	f, start, err := w.Open(q.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	s := &search{Query: q, matcher: m, globs: globs, start: filepath.ToSlash(start.Name)}
+	s.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	if info, statErr := f.Stat(); statErr == nil && !info.IsDir() {
+		s.scan(ctx, f, start.String(), true)
+	} else {
+		f.Close()
+		err = s.descend(ctx, start)
+	}
+	_ = s.workers.Wait() // each file keeps its own error
+	for _, file := range s.files {
+		switch {
+		case errors.Is(file.err, errBinary):
+			s.result.Binary++
+		case file.err != nil:
+			s.result.Unreadable++
+		default:
+			s.result.Searched++
+		}
+		s.result.Matches = append(s.result.Matches, file.matches...)
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return s.result, err
+}
+
+// A search walks in one goroutine, in order, and scans files in several. Every
+// file that is begun is finished, so the first matches never depend on timing.
+type search struct {
+	Query
+	matcher *matcher
+	globs   globs
+	start   string // relative to its root, with slashes
+
+	workers errgroup.Group
+	found   atomic.Int64 // characters of matches so far
+
+	files  []*scanned
+	result Result
+}
+
+type scanned struct {
+	matches []string
+	err     error
+}
+
+// scan searches f in the background, and closes it.
+func (s *search) scan(ctx context.Context, f *os.File, name string, named bool) {
+	file := new(scanned)
+	s.files = append(s.files, file)
+	s.workers.Go(func() error {
+		defer f.Close()
+		var size int
+		file.matches, size, file.err = s.matcher.scan(ctx, f, name, named, s.Room)
+		s.found.Add(int64(size))
+		return nil
+	})
+}
+
+// descend collects the ignore rules on the way down to start, and walks from there.
+func (s *search) descend(ctx context.Context, start workspace.Location) error {
+	dir, err := start.Top()
+	if err != nil {
+		return err
+	}
+	var inherited rules
+	for name := range strings.SplitSeq(s.start, "/") {
+		if name == "." {
+			break
+		}
+		inherited = inherited.within(dir)
+		sub, err := dir.Sub(name)
+		dir.Close()
+		if err != nil {
+			return err
+		}
+		dir = sub
+		if inherited.ignore(filepath.ToSlash(dir.Name), true) {
+			s.Ignored = true // whoever names an ignored directory wants what is in it
+		}
+	}
+	defer dir.Close()
+	return s.walk(ctx, dir, inherited)
+}
+
+func (s *search) walk(ctx context.Context, dir *workspace.Dir, inherited rules) error {
+	entries, err := dir.Entries()
+	if err != nil {
+		return err
+	}
+	var ignores rules
+	if !s.Ignored {
+		ignores = inherited.within(dir)
+	}
+	base, shown := filepath.ToSlash(dir.Name), dir.String()
+	for _, entry := range entries {
+		if ctx.Err() != nil || s.found.Load() > int64(s.Room) {
+			break
+		}
+		name := path.Join(base, entry.Name())
+		switch {
+		case entry.Name() == ".git", !entry.IsDir() && !entry.Type().IsRegular():
+		case !s.globs.admit(name, strings.TrimPrefix(name, s.start+"/"), entry.IsDir()):
+		case ignores.ignore(name, entry.IsDir()):
+			s.result.Ignored++
+		default:
+			if err := s.visit(ctx, dir, entry, path.Join(shown, entry.Name()), ignores); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				s.result.Unreadable++
+			}
+		}
+	}
+	return nil
+}
+
+func (s *search) visit(ctx context.Context, dir *workspace.Dir, entry fs.DirEntry, shown string, ignores rules) error {
+	if !entry.IsDir() {
+		f, _, err := dir.Open(entry.Name())
+		if err == nil {
+			s.scan(ctx, f, shown, false)
+		}
+		return err
+	}
+	sub, err := dir.Sub(entry.Name())
+	if err != nil {
+		return err
+	}
+	defer sub.Close()
+	return s.walk(ctx, sub, ignores)
+}

@@ -1,0 +1,70 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/farhand-dev/farhand/internal/textfile"
+)
+
+// maxDiff is the most characters of diff that an edit shows.
+const maxDiff = 2500
+
+var editTool = declare[editArgs](Tool{
+	Name:        "edit",
+	Description: "Replaces the body, which must occur exactly once in the file (or set all=true), with new.",
+	Body:        "old",
+	Example:     "#farhand edit a5 path=app.py\nx = 1\n#farhand new a5\nx = 2\n#farhand end a5",
+})
+
+type editArgs struct {
+	Path string `json:"path" jsonschema:"the file"`
+	Old  string `json:"old" jsonschema:"the exact text to replace, without line numbers"`
+	New  string `json:"new" jsonschema:"what takes its place; empty deletes it"`
+	All  bool   `json:"all,omitempty" jsonschema:"replace every occurrence"`
+
+	target writeTarget
+}
+
+func (a *editArgs) Check() error { return checkWritePath(a.Path) }
+
+func (a *editArgs) Plan(env *Env) (Plan, error) { return a.target.plan(env, "edit", a.Path), nil }
+
+func (a *editArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	at, err := a.target.locate(env, a.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	var change textfile.Change
+	err = env.Workspace.Update(env.Caller, at, func(data []byte) (_ []byte, err error) {
+		if change, err = textfile.Replace(data, a.Old, a.New, a.All); err != nil {
+			return nil, fmt.Errorf("%s was not changed: %w", at, err)
+		}
+		return change.Data, context.Cause(ctx)
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	text := fmt.Sprintf("Edited %s in %s.\n%s", at, count(change.Matches, "place"), change.Diff)
+	limit := min(maxDiff, int(env.Config.Limits.TextChars))
+	return Result{Text: fitLines(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), limit, "[… the rest of the diff is not shown]")}, nil
+}
+
+// fitLines joins lines in at most limit characters. If they do not all fit, the
+// first ones are followed by the note.
+func fitLines(lines []string, limit int, note string) string {
+	if text := strings.Join(lines, "\n") + "\n"; utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	var b strings.Builder
+	limit -= utf8.RuneCountInString(note) + 1
+	for _, line := range lines {
+		if limit -= utf8.RuneCountInString(line) + 1; limit < 0 {
+			break
+		}
+		b.WriteString(line + "\n")
+	}
+	return b.String() + note + "\n"
+}

@@ -1,0 +1,135 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/textfile"
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+var readTool = declare[readArgs](Tool{
+	Name:        "read",
+	Description: "Shows a file with numbered lines, an image, or a directory.",
+	Example:     "#farhand read a3 path=app.py\n#farhand end a3",
+})
+
+type readArgs struct {
+	Path   string `json:"path" jsonschema:"a file, an image or a directory"`
+	Offset int    `json:"offset,omitempty" jsonschema:"the first line to show, counting from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"the most lines to show"`
+	Column int    `json:"column,omitempty" jsonschema:"begin at this character of the first line"`
+}
+
+func (a *readArgs) Check() error {
+	if a.Offset < 0 || a.Limit < 0 || a.Column < 0 {
+		return fault.Invalid(`"offset", "limit" and "column" cannot be negative; to see the end of a file, run tail`)
+	}
+	return nil
+}
+
+func (a *readArgs) Plan(*Env) (Plan, error) {
+	return Plan{Summary: firstLine("read " + a.Path)}, nil
+}
+
+func (a *readArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	f, at, err := env.Workspace.Open(a.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return Result{}, err
+	}
+	if info.IsDir() {
+		listing, err := list(f)
+		if listing == "" {
+			return Result{Text: fmt.Sprintf("[%s is an empty directory]", at)}, err
+		}
+		return a.page(env, strings.NewReader(listing), "")
+	}
+
+	env.Workspace.Saw(env.Caller, at, f)
+	if info.Size() == 0 {
+		return Result{Text: fmt.Sprintf("[%s is empty]", at)}, nil
+	}
+	if p, ok := pictureIn(f); ok {
+		return p.show(env, f, at, info.Size())
+	}
+	format, isText := textfile.Detect(f)
+	if !isText {
+		return Result{Text: fmt.Sprintf("[%s is a binary file of %s (%s); inspect it with a program]", at, count(info.Size(), "byte"), mediaType(f))}, nil
+	}
+	heading := ""
+	if unusual := format.String(); unusual != "" {
+		heading = "[" + unusual + "]\n"
+	}
+	return a.page(env, format.NewReader(ctx, f), heading)
+}
+
+// page shows as much of the chosen lines as fits, and then the call that continues.
+func (a *readArgs) page(env *Env, text io.Reader, heading string) (Result, error) {
+	longest := a.continuation(textfile.Place{Line: math.MaxInt32, Column: math.MaxInt32})
+	room := int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading+longest)
+	from := textfile.Place{Line: max(a.Offset, 1), Column: max(a.Column, 1)}
+	page, next, err := textfile.Page(text, from, cmp.Or(a.Limit, math.MaxInt), room)
+	if err != nil {
+		return Result{}, err
+	}
+	if next.Line > 0 {
+		page += a.continuation(next)
+	}
+	return Result{Text: heading + page}, nil
+}
+
+func (a *readArgs) continuation(next textfile.Place) string {
+	path := cmp.Or(a.Path, ".")
+	if strings.ContainsAny(path, " \t\"'") {
+		path = `"` + strings.ReplaceAll(path, `"`, `""`) + `"` // as in a block's header
+	}
+	call := fmt.Sprintf("read path=%s offset=%d", path, next.Line)
+	if next.Column > 1 {
+		call += fmt.Sprintf(" column=%d", next.Column)
+	}
+	return fmt.Sprintf("[… more follows; read it with: %s …]\n", call)
+}
+
+// list returns a line for each entry of a directory, by name.
+func list(dir *os.File) (string, error) {
+	entries, err := dir.ReadDir(-1)
+	if err != nil {
+		return "", err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	var b strings.Builder
+	for _, entry := range entries {
+		b.WriteString(textfile.Visible(entry.Name()))
+		if entry.IsDir() {
+			b.WriteString("/")
+		} else if !entry.Type().IsRegular() {
+			fmt.Fprintf(&b, " (%s)", workspace.Kind(entry.Type()))
+		} else if info, err := entry.Info(); err == nil {
+			fmt.Fprintf(&b, " (%s)", count(info.Size(), "byte"))
+		}
+		b.WriteString("\n")
+	}
+	return b.String(), nil
+}
+
+// count returns a number with its noun, which must have a regular plural.
+func count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

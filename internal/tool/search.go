@@ -1,0 +1,61 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/search"
+)
+
+var searchTool = declare[searchArgs](Tool{
+	Name:        "search",
+	Description: "Finds lines that match the body, a regular expression, in files that git does not ignore.",
+	Body:        "pattern",
+	Example:     "#farhand search a6 glob=*.py\nTODO\n#farhand end a6",
+})
+
+type searchArgs struct {
+	Pattern string `json:"pattern" jsonschema:"a regular expression (RE2), matched against each line; (?i) ignores case"`
+	Glob    string `json:"glob,omitempty" jsonschema:"which files, such as *.{ts,tsx} or *.ts,*.tsx; a leading ! leaves files out"`
+	Path    string `json:"path,omitempty" jsonschema:"the directory or file to search; the whole workspace if absent"`
+	Ignored bool   `json:"ignored,omitempty" jsonschema:"also search what .gitignore hides"`
+}
+
+func (a *searchArgs) Check() error { return nil }
+
+func (a *searchArgs) Plan(*Env) (Plan, error) {
+	return Plan{Summary: firstLine("search for " + a.Pattern)}, nil
+}
+
+func (a *searchArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	limit := int(env.Config.Limits.TextChars)
+	found, err := search.Run(ctx, env.Workspace, search.Query{Pattern: a.Pattern, Glob: a.Glob, Path: a.Path, Ignored: a.Ignored, Room: limit})
+	if err != nil {
+		return Result{}, err
+	}
+	lines := found.Matches
+	if len(lines) == 0 {
+		lines = append(lines, noMatches(found))
+	}
+	if found.Unreadable > 0 {
+		lines = append(lines, fmt.Sprintf("[%s could not be read]", count(found.Unreadable, "path")))
+	}
+	return Result{Text: fitLines(lines, limit, "[… more matches follow; narrow the search with path, glob or a longer pattern]")}, nil
+}
+
+// noMatches says what was passed over, since the match may be there.
+func noMatches(found search.Result) string {
+	var skipped []string
+	if found.Binary > 0 {
+		skipped = append(skipped, count(found.Binary, "binary file"))
+	}
+	if found.Ignored > 0 {
+		skipped = append(skipped, count(found.Ignored, "path")+" that git ignores (ignored=true searches those)")
+	}
+	text := "No matches in " + count(found.Searched, "file") + "."
+	if len(skipped) > 0 {
+		text += " Skipped " + strings.Join(skipped, " and ") + "."
+	}
+	return text
+}

@@ -1,0 +1,78 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+var writeTool = declare[writeArgs](Tool{
+	Name:        "write",
+	Description: "Creates or replaces a file with the body.",
+	Body:        "content",
+	Example:     "#farhand write a4 path=a.txt\nhello\n#farhand end a4",
+})
+
+type writeArgs struct {
+	Path    string `json:"path" jsonschema:"the file; its directories are created"`
+	Content string `json:"content" jsonschema:"exactly what the file will hold"`
+
+	target writeTarget
+}
+
+func (a *writeArgs) Check() error { return checkWritePath(a.Path) }
+
+func (a *writeArgs) Plan(env *Env) (Plan, error) { return a.target.plan(env, "write", a.Path), nil }
+
+func (a *writeArgs) Do(_ context.Context, env *Env) (Result, error) {
+	at, err := a.target.locate(env, a.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	written, err := env.Workspace.WriteAs(env.Caller, at, strings.NewReader(a.Content))
+	if err != nil {
+		return Result{}, err
+	}
+	verb := "Replaced"
+	if written.Created {
+		verb = "Created"
+	}
+	text := fmt.Sprintf("%s %s (%s).", verb, at, count(written.Bytes, "byte"))
+	if written.Rescued != "" {
+		text += fmt.Sprintf("\nThe file had changed since you last read or wrote it, and that newer content is now overwritten. "+
+			"A copy is in %s; compare the two, and bring back what should stay.", written.Rescued)
+	}
+	return Result{Text: text}, nil
+}
+
+func checkWritePath(path string) error {
+	if path == "" {
+		return fault.Invalid(`"path" is empty; name the file`)
+	}
+	return nil
+}
+
+// A writeTarget holds a call to what its plan told policy: a link may be turned
+// from the scratch folder to the workspace between the plan and the write.
+type writeTarget struct{ scratchOnly bool }
+
+func (t *writeTarget) plan(env *Env, verb, path string) Plan {
+	at, err := env.Workspace.Locate(path)
+	t.scratchOnly = err == nil && at.Scratch // locate reports the error
+	return Plan{
+		Request: policy.Request{Effect: policy.Write, SparesWorkspace: t.scratchOnly},
+		Summary: firstLine(verb + " " + path),
+	}
+}
+
+func (t *writeTarget) locate(env *Env, path string) (workspace.Location, error) {
+	at, err := env.Workspace.LocateFile(path)
+	if err == nil && t.scratchOnly && !at.Scratch {
+		return workspace.Location{}, fmt.Errorf("%s no longer leads into $SCRATCH, so nothing was written; make the call again", path)
+	}
+	return at, err
+}
