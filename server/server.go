@@ -164,7 +164,7 @@ func (s *Server) open(state statedir.Dir, workspacePath string) error {
 	if s.auth, err = auth.Open(s.db, keys, s.workspace.ID); err != nil {
 		return err
 	}
-	s.sandbox = sandbox.New(s.workspace, string(state))
+	s.sandbox = sandbox.New(s.workspace, string(state), s.config.Get)
 	s.uploads = upload.NewStore(state.Uploads())
 	s.calls, err = call.Open(call.Options{
 		DB: s.db, Dir: state.Calls(), Config: s.config.Get, Workspace: s.workspace, Sandbox: s.sandbox,

@@ -25,8 +25,15 @@ type Config struct {
 	Workspace Path   `toml:"workspace"`
 	Listen    string `toml:"listen"`
 	Mode      Mode   `toml:"mode"`
-	Relay     Relay  `toml:"relay"`
-	Limits    Limits `toml:"limits"`
+	// Notify shows a desktop notification when a call waits for approval.
+	Notify bool `toml:"notify"`
+
+	Relay   Relay   `toml:"relay"`
+	Sandbox Sandbox `toml:"sandbox"`
+	Network Network `toml:"network"`
+	Files   Files   `toml:"files"`
+	Deny    Deny    `toml:"deny"`
+	Limits  Limits  `toml:"limits"`
 }
 
 // Relay says which relay the host dials.
@@ -35,6 +42,41 @@ type Relay struct {
 	Token string `toml:"token"`
 	// HTTP admits curl and MCP clients, whose traffic the relay can read.
 	HTTP bool `toml:"http"`
+}
+
+// Sandbox changes what a sandboxed run sees, beyond the defaults.
+type Sandbox struct {
+	Show     []Path   `toml:"show"` // read-only
+	Writable []Path   `toml:"writable"`
+	Hide     []Path   `toml:"hide"`
+	Env      []string `toml:"env"` // names of variables to pass in
+}
+
+// Network says what a sandboxed run may reach.
+type Network struct {
+	// Allow lists the hosts that need no asking.
+	Allow []string `toml:"allow"`
+	// Private lists the names, addresses and ranges that may be reached though
+	// they are loopback, private or link-local.
+	Private []string `toml:"private"`
+	// HostPorts are ports of the host's loopback that appear on the sandbox's.
+	HostPorts []uint16 `toml:"host_ports"`
+}
+
+// Files adds to the built-in lists of workspace files that are special. Each
+// entry is a pattern as in .gitignore.
+type Files struct {
+	Secret    []string `toml:"secret"`
+	NotSecret []string `toml:"not_secret"`
+	// Protected files would later run outside the sandbox.
+	Protected    []string `toml:"protected"`
+	NotProtected []string `toml:"not_protected"`
+}
+
+// Deny adds to the list of what is refused in every mode.
+type Deny struct {
+	Commands []string `toml:"commands"`
+	Paths    []Path   `toml:"paths"`
 }
 
 // Limits bound what calls may ask of the host.
@@ -51,6 +93,11 @@ type Limits struct {
 	ExtractSize  Size     `toml:"extract_size"`
 	HistoryAge   Duration `toml:"history_age"`
 	HistorySize  Size     `toml:"history_size"`
+
+	// These bound one sandboxed run. Zero leaves the choice to package quota.
+	Memory    Size  `toml:"memory"`
+	Processes Count `toml:"processes"`
+	CPUs      Count `toml:"cpus"`
 }
 
 // minTextChars leaves room for some output beside a call's notes.
@@ -62,6 +109,7 @@ func Default() Config {
 		Format: format,
 		Listen: "127.0.0.1:8765",
 		Mode:   Contained,
+		Notify: true,
 		Relay:  Relay{HTTP: true},
 		Limits: Limits{
 			TextChars:    8000,

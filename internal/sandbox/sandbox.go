@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
@@ -29,6 +30,7 @@ const (
 // Sandbox confines the commands of one workspace. It is safe for concurrent use.
 type Sandbox struct {
 	workspace *workspace.Workspace
+	settings  func() config.Config
 	bwrap     string
 	system    []string // the mounts that every command shares
 	problem   error
@@ -38,11 +40,33 @@ type Sandbox struct {
 type Access struct {
 	Readonly  bool   // the workspace and the home are not writable
 	ScriptDir string // a directory to show read-only at [ScriptDir], if any
+	GPU       bool
+	// Pins are paths in the workspace to mount onto themselves, parents first.
+	Pins []Pin
+	Net  Net
+}
+
+// Pin keeps a path from being renamed or removed and, unless it is Writable,
+// from being changed. The path exists, and holds no symbolic link.
+type Pin struct {
+	Path     string
+	Writable bool
+}
+
+// Net is how a command joins a network. The zero value gives it a loopback of its own.
+type Net struct {
+	// Enter is a command line that runs bubblewrap in an existing network namespace.
+	Enter []string
+	// Args are more arguments for bubblewrap.
+	Args []string
+	// InitArgs come after the path of farhand's binary, as the sandbox's first command.
+	InitArgs []string
+	Env      []string
 }
 
 // New prepares the sandbox for w, keeping the state directory hidden, and tries it.
-func New(w *workspace.Workspace, state string) *Sandbox {
-	s := &Sandbox{workspace: w}
+func New(w *workspace.Workspace, state string, settings func() config.Config) *Sandbox {
+	s := &Sandbox{workspace: w, settings: settings}
 	if s.problem = s.prepare(state); s.problem == nil {
 		s.problem = s.probe()
 	}
@@ -51,6 +75,9 @@ func New(w *workspace.Workspace, state string) *Sandbox {
 
 // Problem returns why the sandbox does not work, or nil if it does.
 func (s *Sandbox) Problem() error { return s.problem }
+
+// Bwrap returns the path of bubblewrap, or "" if it is not installed.
+func (s *Sandbox) Bwrap() string { return s.bwrap }
 
 // Name returns "bubblewrap", or "none" if the sandbox does not work.
 func (s *Sandbox) Name() string {
@@ -114,13 +141,21 @@ func (s *Sandbox) Confine(c *ptyexec.Command, a Access) error {
 	if a.ScriptDir != "" {
 		mounts = append(mounts, "--ro-bind", a.ScriptDir, ScriptDir)
 	}
-	c.Env = environment()
-	c.Launcher = slices.Concat([]string{
-		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
+	for _, pin := range a.Pins {
+		if !a.Readonly {
+			mounts = append(mounts, map[bool]string{true: "--bind", false: "--ro-bind"}[pin.Writable], pin.Path, pin.Path)
+		}
+	}
+	if len(a.Net.Enter) == 0 {
+		mounts = append(mounts, "--unshare-net")
+	}
+	c.Env = append(environment(), a.Net.Env...)
+	c.Launcher = slices.Concat(a.Net.Enter, []string{
+		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
 		"--unshare-cgroup-try", "--cap-drop", "ALL",
 		// When process 1 exits the kernel kills the rest, and ptyexec's init
 		// exits when the host dies.
 		"--as-pid-1",
-	}, s.system, mounts, []string{"--remount-ro", "/", "--", initPath})
+	}, s.system, mounts, a.Net.Args, []string{"--remount-ro", "/", "--", initPath}, a.Net.InitArgs)
 	return nil
 }
