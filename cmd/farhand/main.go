@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"syscall"
@@ -26,18 +27,28 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
+// passesExitCode annotates a command that exits with a call's code, and so, like
+// ssh, with 255 when it fails itself.
+const passesExitCode = "passes-exit-code"
+
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err := rootCommand().ExecuteContext(ctx)
+	cmd, err := rootCommand().ExecuteContextC(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "farhand:", err)
-		return 1
+	if err == nil {
+		return 0
 	}
-	return 0
+	fmt.Fprintln(os.Stderr, "farhand:", visible(err.Error()))
+	if errors.Is(err, api.ErrNoProgram) {
+		return 127
+	}
+	if _, ok := cmd.Annotations[passesExitCode]; ok {
+		return 255
+	}
+	return 1
 }
 
 func rootCommand() *cobra.Command {
@@ -59,6 +70,7 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	group("Set up:", upCommand(), relayCommand(), extensionCommand(), pairCommand(), tokenCommand())
+	group("Work on the host:", execCommand(), attachCommand(), pushCommand(), pullCommand())
 	group("Operate the host:", statusCommand(), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(),
 		auditCommand(), instructionsCommand())
 	root.AddCommand(versionCommand())
@@ -68,11 +80,31 @@ func rootCommand() *cobra.Command {
 // withHost adapts a command that talks to the running host.
 func withHost(run func(cmd *cobra.Command, host *api.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		host, err := api.Find("")
+		address, _ := cmd.Flags().GetString("url") // not every command has the flag
+		host, err := api.Find(address)
 		if err != nil {
 			return err
 		}
 		return run(cmd, host, args)
+	}
+}
+
+func addURLFlag(cmd *cobra.Command) {
+	cmd.Flags().String("url", "", "a remote host's `address`, in place of FARHAND_URL; its token is FARHAND_TOKEN")
+}
+
+const anyNumber = math.MaxInt
+
+// argsBetween is [cobra.RangeArgs] with an error that shows the right form.
+func argsBetween(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least {
+			return fmt.Errorf("an argument is missing\nhint: %s", cmd.UseLine())
+		}
+		if len(args) > most {
+			return fmt.Errorf("expected at most %d arguments, and got %d\nhint: %s", most, len(args), cmd.UseLine())
+		}
+		return nil
 	}
 }
 

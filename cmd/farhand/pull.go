@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/internal/api"
+)
+
+func pullCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull [flags] REMOTE [LOCAL]",
+		Short: "Fetch a file from the host",
+		Long: "Fetches a file to LOCAL, or into it if that is a directory; by default into this one.\n" +
+			"It checks the file's SHA-256, and resumes after a dropped link or when it is run again.",
+		Args: argsBetween(1, 2),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			return withProgress(cmd, func(w api.Watcher) (api.Transfer, error) {
+				return host.Pull(cmd.Context(), args[0], secondArg(args), w)
+			})
+		}),
+	}
+	addURLFlag(cmd)
+	return cmd
+}
