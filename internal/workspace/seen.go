@@ -14,9 +14,7 @@ const maxVersions = 20_000
 // Saw notes that a caller is about to read f, so that a later [Workspace.WriteAs]
 // can tell whether it overwrites content that the caller never saw.
 func (w *Workspace) Saw(caller string, at Location, f *os.File) {
-	if caller != "" {
-		w.seen.set(caller, at, versionOf(f))
-	}
+	w.seen.set(caller, at, versionOf(f))
 }
 
 // A version identifies a file's content: by its hash, since timestamps are coarse
@@ -69,9 +67,6 @@ func (s *versions) get(caller string, at Location) (version, bool) {
 }
 
 func (s *versions) set(caller string, at Location, v version) {
-	if caller == "" {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.last == nil {

@@ -70,17 +70,22 @@ func (w *Workspace) overwrite(caller string, d *draft) (WriteResult, error) {
 	result := WriteResult{Location: d.at, Bytes: d.size, Created: old == nil}
 	if old != nil {
 		defer old.Close()
-		if seen, ok := w.seen.get(caller, d.at); ok && seen != versionOf(old) && versionOf(old) != versionOf(d.file) {
+	}
+	if caller == "" {
+		return result, d.commit(old)
+	}
+	written := versionOf(d.file)
+	if seen, ok := w.seen.get(caller, d.at); ok && old != nil {
+		if present := versionOf(old); present != seen && present != written {
 			if result.Rescued, err = w.rescue(d.at, old); err != nil {
 				return result, fmt.Errorf("%s has changed since you last read it, and no copy could be kept: %w", d.at, err)
 			}
 		}
 	}
-	w.Saw(caller, d.at, d.file)
 	if err := d.commit(old); err != nil {
-		w.seen.set(caller, d.at, version{}) // equal to no file, so the next write is careful
 		return result, err
 	}
+	w.seen.set(caller, d.at, written)
 	return result, nil
 }
 

@@ -1,0 +1,115 @@
+package textfile
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+func utf16(s string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(s)
+	return encoded
+}
+
+const (
+	counter1251 = "// \xd1\xf7\xb8\xf2\xf7\xe8\xea \xef\xee\xef\xfb\xf2\xee\xea\n"
+	// Japanese in Shift_JIS; the second byte of \x95\x5c is a backslash.
+	tableSJIS = "\x82\xb1\x82\xea\x82\xcd\x93\xfa\x96\x7b\x8c\xea\x82\xcc\x95\x5c\x82\xc5\x82\xb7\x81\x42"
+)
+
+func TestReplaceKeepsEveryOtherByte(t *testing.T) {
+	ascii := strings.Repeat("plain\n", 20_000)
+	for name, c := range map[string]struct{ file, old, with, want string }{
+		"CRLF":                  {"a\r\nb\r\n", "a\nb", "a\nx\ny", "a\r\nx\r\ny\r\n"},
+		"CRLF given":            {"a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"},
+		"CR":                    {"a\rb\rc", "a\nb", "a\nx\nb", "a\rx\rb\rc"},
+		"mixed, kept lines":     {"a\r\nb\nc\r\nd\n", "a\nb\nc\nd\n", "A\nb\nc\nD\n", "A\r\nb\nc\r\nD\n"},
+		"mixed, changed lines":  {"a\r\nb\nc\r\n", "a\nb\nc", "x\ny\nz", "x\r\ny\nz\r\n"},
+		"last line grows":       {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
+		"line end on purpose":   {"a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"},
+		"stray CR":              {"a\rb\nc\n", "b", "x\ny", "a\rx\ny\nc\n"},
+		"BOM":                   {"\uFEFFa\nb\n", "a", "", "\uFEFFb\n"},
+		"invalid UTF-8":         {"é ü \xff x\n", "x", "ñ", "é ü \xff ñ\n"},
+		"UTF-16":                {utf16("\uFEFF😀a\r\nb"), "a\nb", "я\n😀", utf16("\uFEFF😀я\r\n😀")},
+		"UTF-16, half a pair":   {utf16("\uFEFFa") + "\x00\xd8" + utf16("bc") + "!", "a\uFFFDb", "a\uFFFDx", utf16("\uFEFFa") + "\x00\xd8" + utf16("xc") + "!"},
+		"1251":                  {counter1251 + "\x98x", "x", "да", counter1251 + "\x98\xe4\xe0"},
+		"1251 far down":         {ascii + counter1251 + "x", "x", "да", ascii + counter1251 + "\xe4\xe0"},
+		"1252 in the last byte": {"x caf\xe9", "x", "à", "\xe0 caf\xe9"},
+		"Shift_JIS":             {tableSJIS + "\x87\x90\\n", `\`, "/", tableSJIS + "\x87\x90/n"},
+		"delete lines":          {"a\r\nb\r\nc\r\nd\r\n", "b\nc", "", "a\r\nd\r\n"},
+		"delete with line end":  {"a\nb\n\nc\n", "b\n", "", "a\n\nc\n"},
+		"delete the last line":  {"a\nb", "b", "", "a"},
+		"delete part of a line": {"a b\nc\n", " b", "", "a\nc\n"},
+	} {
+		got, err := Replace([]byte(c.file), c.old, c.with, false)
+		if err != nil || string(got.Data) != c.want {
+			t.Errorf("%s: got %.200q, %v; want %.200q", name, got.Data, err, c.want)
+		}
+	}
+}
+
+func TestReplaceAll(t *testing.T) {
+	got, err := Replace([]byte("x\na\nx\nb x\nx\nx"), "x", "", true)
+	if err != nil || string(got.Data) != "a\nb " || got.Matches != 5 {
+		t.Errorf("got %q, %d, %v", got.Data, got.Matches, err)
+	}
+}
+
+func TestReplaceAgreesWithStrings(t *testing.T) {
+	text := func(least, most int) *rapid.Generator[string] {
+		return rapid.StringOfN(rapid.RuneFrom([]rune("abéè😀\n")), least, most, -1)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		old, with := text(1, 6).Draw(t, "old"), text(1, 8).Draw(t, "with")
+		file := "\uFEFF#\n" + text(0, 20).Draw(t, "before") + old + text(0, 20).Draw(t, "after")
+		lineEnd, wide := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "end"), rapid.Bool().Draw(t, "wide")
+		stored := func(s string) string {
+			if s = strings.ReplaceAll(s, "\n", lineEnd); wide {
+				return utf16(s)
+			}
+			return s
+		}
+		got, err := Replace([]byte(stored(file)), old, with, true)
+		if want := stored(strings.ReplaceAll(file, old, with)); old != with && (string(got.Data) != want || got.Diff == "") {
+			t.Fatalf("got %q, %v, diff %q; want %q", got.Data, err, got.Diff, want)
+		}
+	})
+}
+
+func TestRefusalsShowWhatToDo(t *testing.T) {
+	const code = "import os\n\ndef pay():\n\tfee = 10\n\taudit()\n\treturn fee\n"
+	for _, c := range []struct{ file, old, with, want string }{
+		{code, "", "x", "is empty"},
+		{code, "os", "os", "the same"},
+		{code, "fee", "x", "2 places. Add neighbouring lines to pick one, or set all=true to replace each:\n4\t\tfee = 10\n6\t\treturn fee"},
+		{"x\nx\nx\n", "x\nx", "y", "2 places"},
+		{code, "def pay():\n\tfee = 12\n\treturn fee", "x", "3\tdef pay():\n4\t\tfee = 10\n5\t\taudit()"},
+		{code, "    audit()", "x", "only whitespace differs"},
+		{code, "5\t\taudit()", "x", "leave out the line numbers"},
+		{code, "fee = 9", "\tfee = 10\n\taudit()", "made already"},
+		{"a\x1b[0m\n", "a␛[0m", "x", "control or invalid byte"},
+		{strings.Repeat("a,", 9000) + "limit=10;" + strings.Repeat("b,", 9000), "limit=12", "x", "a,limit=10;b"},
+		{counter1251, "//", "日本", "windows-1251 cannot hold the character '日'"},
+		{"\x00\x00\x00\x01\x02\xff\xfe\x03a", "a", "b", "binary"},
+		{"", "a", "b", "use write"},
+	} {
+		_, err := Replace([]byte(c.file), c.old, c.with, false)
+		if err == nil || !strings.Contains(err.Error(), c.want) || len(err.Error()) > 1000 {
+			t.Errorf("%q: got %.1100v, want %q", c.old, err, c.want)
+		}
+	}
+}
+
+func TestDiffIsShort(t *testing.T) {
+	got, _ := Replace([]byte("1\n2\n3\n4\n5\n6\n7\n"), "4", "four", false)
+	if want := "@@ -2,5 +2,5 @@\n 2\n 3\n-4\n+four\n 5\n 6\n"; got.Diff != want {
+		t.Errorf("got %q, want %q", got.Diff, want)
+	}
+	padding := strings.Repeat("x", 50_000)
+	got, _ = Replace([]byte(padding+"old"+padding), "old", "new", false)
+	if len(got.Diff) > 600 || !strings.Contains(got.Diff, "xoldx") || !strings.Contains(got.Diff, "xnewx") {
+		t.Errorf("got %.700q", got.Diff)
+	}
+}
