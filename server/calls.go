@@ -97,3 +97,13 @@ func (s *Server) approve(c *gin.Context) (call.Call, error) {
 func (s *Server) deny(c *gin.Context) (call.Call, error) {
 	return s.calls.Deny(callerOf(c), c.Param("id"))
 }
+
+func (s *Server) halt(c *gin.Context) (gin.H, error) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), defaultWait)
+	defer cancel()
+	return gin.H{"ok": true, "halted": true}, s.calls.Halt(ctx, callerOf(c))
+}
+
+func (s *Server) resume(c *gin.Context) (gin.H, error) {
+	return gin.H{"ok": true, "halted": false}, s.calls.Resume(callerOf(c))
+}

@@ -123,6 +123,14 @@ func (q *query) flag(name string) bool {
 	return set
 }
 
+func (q *query) moment(name string) time.Time {
+	t, err := time.Parse(time.RFC3339, q.c.Query(name))
+	if err != nil && q.c.Query(name) != "" {
+		q.fail(name, "a time such as 2026-12-01T10:00:00Z")
+	}
+	return t
+}
+
 func (q *query) pageSize() int { return int(max(1, min(q.count("limit", defaultPage), maxPage))) }
 
 func (q *query) wait() time.Duration {

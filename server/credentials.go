@@ -50,10 +50,11 @@ func (s *Server) login(c *gin.Context) (gin.H, error) {
 		return nil, err
 	}
 	token, err := s.auth.Login(body.Code, string(loopbackDoor))
-	if err == nil {
-		s.changes.advance()
+	if err != nil {
+		return nil, s.logins.failed(c, err)
 	}
-	return gin.H{"ok": true, "token": token}, err
+	s.changes.advance()
+	return gin.H{"ok": true, "token": token}, nil
 }
 
 func (s *Server) invite(c *gin.Context) (gin.H, error) {

@@ -47,7 +47,7 @@ func (s *Server) status(c *gin.Context) {
 	status := api.Status{
 		ID: s.id, URL: s.url, Version: version.String(), Workspace: s.workspace.Path, Mode: s.config.Get().Mode,
 		Sandbox: s.sandbox.Name(), SandboxProblem: message(s.sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
-		Running: s.calls.Running(),
+		Running: s.calls.Running(), Halted: s.calls.Halted(),
 	}
 	if s.relay != nil {
 		state := s.relay.State()
@@ -65,7 +65,10 @@ func message(err error) string {
 
 func (s *Server) audit(c *gin.Context) (api.AuditPage, error) {
 	q := query{c: c}
-	filter := audit.Filter{Before: q.count("before", 0), Limit: q.pageSize()}
+	filter := audit.Filter{
+		Kind: c.Query("kind"), Caller: c.Query("caller"), Door: c.Query("door"), Tool: c.Query("tool"), CallID: c.Query("call"),
+		Since: q.moment("since"), Before: q.count("before", 0), Limit: q.pageSize(),
+	}
 	if q.err != nil {
 		return api.AuditPage{}, q.err
 	}

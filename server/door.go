@@ -94,8 +94,7 @@ func (s *Server) identify(c *gin.Context) (err error) {
 		caller, err = s.auth.Verify(bearer(r), string(d))
 	}
 	if err != nil {
-		c.Header("WWW-Authenticate", "Bearer")
-		return err
+		return s.logins.failed(c, err)
 	}
 	caller.Operator = caller.Operator && d.private()
 

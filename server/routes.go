@@ -41,6 +41,8 @@ func (s *Server) routes() http.Handler {
 	operator := agent.Group("", handle(operatorOnly))
 	operator.POST("/calls/:id/approve", reply(s.approve))
 	operator.POST("/calls/:id/deny", reply(s.deny))
+	operator.POST("/halt", reply(s.halt))
+	operator.POST("/resume", reply(s.resume))
 	operator.GET("/status", s.status)
 	operator.GET("/changes", reply(s.awaitChange))
 	operator.GET("/audit", reply(s.audit))

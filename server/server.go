@@ -21,6 +21,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/listen"
+	"github.com/farhand-dev/farhand/internal/notify"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
@@ -47,7 +48,10 @@ type Options struct {
 // Server is a running host.
 type Server struct {
 	log       *slog.Logger
+	state     statedir.Dir
 	config    *config.Live
+	logins    throttle
+	desktop   *notify.Desktop
 	db        *store.DB
 	workspace *workspace.Workspace
 	sandbox   *sandbox.Sandbox
@@ -65,7 +69,7 @@ type Server struct {
 
 // Start starts a host, and returns once it is serving.
 func Start(o Options) (*Server, error) {
-	s := &Server{log: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), started: time.Now()}
+	s := &Server{log: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), started: time.Now(), logins: newThrottle()}
 	s.changes.n = s.started.UnixMilli() // so that no revision of an earlier run recurs
 	if err := s.start(o); err != nil {
 		s.Close()
@@ -91,6 +95,7 @@ func (s *Server) start(o Options) (err error) {
 		return errors.New("server: Options.StateDir is empty")
 	}
 	state := statedir.Dir(workspace.RealPath(o.StateDir))
+	s.state = state
 	if s.config, err = o.watchConfig(state, s.log); err != nil {
 		return err
 	}
@@ -164,16 +169,26 @@ func (s *Server) open(state statedir.Dir, workspacePath string) error {
 	if s.auth, err = auth.Open(s.db, keys, s.workspace.ID); err != nil {
 		return err
 	}
+	s.desktop = notify.New(s.workspace.Program("notify-send"))
+	s.onClose(s.desktop)
 	s.sandbox = sandbox.New(s.workspace, string(state), s.config.Get)
 	s.uploads = upload.NewStore(state.Uploads())
 	s.calls, err = call.Open(call.Options{
 		DB: s.db, Dir: state.Calls(), Config: s.config.Get, Workspace: s.workspace, Sandbox: s.sandbox,
-		Uploads: s.uploads, Log: s.log, Changed: s.changes.advance,
+		Uploads: s.uploads, Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})
 	if err == nil {
 		s.undo = append(s.undo, s.calls.Close)
 	}
 	return err
+}
+
+// alert tells the operator, at the host's terminal and on their desktop.
+func (s *Server) alert(title, detail string) {
+	s.log.Info(title, "detail", detail)
+	if s.config.Get().Notify {
+		s.desktop.Send("farhand: "+title, detail)
+	}
 }
 
 func (s *Server) dialRelay(settings config.Relay) (err error) {

@@ -26,6 +26,7 @@ type Status struct {
 	ConfigProblem  string      `json:"config_problem,omitempty"`
 	Relay          RelayStatus `json:"relay"`
 	Running        int         `json:"running"`
+	Halted         bool        `json:"halted"`
 }
 
 // RelayStatus is the state of the host's link to its relay, if it has one.

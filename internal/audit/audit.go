@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"math"
+	"time"
 
 	"github.com/farhand-dev/farhand/internal/store"
 )
@@ -41,10 +42,14 @@ func (a Actor) Did(kind, callID, detail string) store.Statement {
 		store.Now(), kind, a.Caller, a.Door, callID, detail)
 }
 
-// Filter selects events.
+// Filter selects events. Empty fields select all.
 type Filter struct {
-	Before int64 // only events with a lower Seq, if not zero
-	Limit  int
+	Kind               string // "token" also selects "token.create"
+	Caller             string // any part of the name
+	Door, Tool, CallID string
+	Since              time.Time
+	Before             int64 // only events with a lower Seq, if not zero
+	Limit              int
 }
 
 // pageBytes ends a page early once its calls' arguments are this large.
@@ -60,7 +65,9 @@ func List(db *store.DB, f Filter) (events []Event, next int64, err error) {
 		return rows.Scan(&e.Seq, &e.Time, &e.Kind, &e.Caller, &e.Door, &e.CallID, &e.Detail, &e.Tool, &e.Status)
 	}, `SELECT a.seq, a.time, a.kind, a.caller, a.door, a.call_id, a.detail, ifnull(c.tool, ''), ifnull(c.status, '')
 		FROM audit a LEFT JOIN calls c ON a.kind = 'call' AND c.id = a.call_id
-		WHERE a.seq < ? ORDER BY a.seq DESC LIMIT ?`, f.Before, f.Limit+1)
+		WHERE a.seq < ?1 AND a.time >= ?2 AND (?3 IN ('', a.kind) OR instr(a.kind, ?3 || '.') = 1) AND instr(a.caller, ?4) > 0
+			AND ?5 IN ('', a.door) AND ?6 IN ('', c.tool) AND ?7 IN ('', a.call_id)
+		ORDER BY a.seq DESC LIMIT ?8`, f.Before, store.At(f.Since), f.Kind, f.Caller, f.Door, f.Tool, f.CallID, f.Limit+1)
 	if err != nil {
 		return nil, 0, err
 	}

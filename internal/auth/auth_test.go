@@ -52,6 +52,13 @@ func TestInvitationWorksOnceWithinTenMinutes(t *testing.T) {
 		if chat, _ := a.Browser(again.ID, "c"); again.ID != pairing.ID || again.Name != "Chromium" || chat.Operator {
 			t.Errorf("after a restart: %+v, whose chat is %+v", again, chat)
 		}
+		time.Sleep(DefaultTTL - time.Hour)
+		_, err = a.Admit([]byte("one"), nil, "")
+		expect(t, err, "")
+		time.Sleep(DefaultTTL)
+		_, err = a.Admit([]byte("one"), nil, "")
+		expect(t, err, "not_paired")
+
 		expect(t, a.Unpair(audit.Host, again.ID), "")
 		<-again.Revoked()
 		_, err = a.Admit([]byte("one"), nil, "")

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/farhand-dev/farhand/internal/audit"
@@ -24,6 +25,8 @@ type Pairing struct {
 	Name      string     `json:"name"`
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
+	// ExpiresAt moves on whenever the browser connects.
+	ExpiresAt store.Time `json:"expires_at"`
 
 	validity
 	publicKey []byte
@@ -32,13 +35,13 @@ type Pairing struct {
 // Revoked is closed when the pairing ends.
 func (p Pairing) Revoked() <-chan struct{} { return p.valid.Done() }
 
-var errNotPaired = fault.New(http.StatusUnauthorized, "not_paired", "this browser is not paired with the host; run `farhand pair` for a code")
+var errNotPaired = fault.New(http.StatusUnauthorized, "not_paired", "this browser is not paired with the host, or its pairing has ended; run `farhand pair` for a code")
 
 func (a *Authority) loadPairings() error {
 	pairings, err := store.Query(a.db, func(rows *sql.Rows, p *Pairing) error {
 		p.validity = newValidity()
-		return rows.Scan(&p.ID, &p.Name, &p.publicKey, &p.Workspace, &p.CreatedAt)
-	}, `SELECT id, name, public_key, workspace, created_at FROM pairings`)
+		return rows.Scan(&p.ID, &p.Name, &p.publicKey, &p.Workspace, &p.CreatedAt, &p.ExpiresAt)
+	}, `SELECT id, name, public_key, workspace, created_at, expires_at FROM pairings`)
 	for _, p := range pairings {
 		a.pairings[p.ID] = &p
 	}
@@ -61,7 +64,10 @@ func (a *Authority) Admit(publicKey, invitation []byte, name string) (Pairing, e
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, p := range a.pairings {
-		if bytes.Equal(p.publicKey, publicKey) {
+		if bytes.Equal(p.publicKey, publicKey) && (invited || time.Now().Before(p.ExpiresAt.Time)) {
+			p.ExpiresAt = store.At(time.Now().Add(DefaultTTL))
+			// A full disk must not shut the operator out; the next connection tries again.
+			_ = a.db.Write(store.Stmt(`UPDATE pairings SET expires_at = ? WHERE id = ?`, p.ExpiresAt, p.ID))
 			return *p, nil
 		}
 	}
@@ -74,11 +80,11 @@ func (a *Authority) Admit(publicKey, invitation []byte, name string) (Pairing, e
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	p := &Pairing{
 		ID: store.NewID(), Name: fmt.Sprintf("%.64s", cmp.Or(name, "browser")), Workspace: a.workspace, CreatedAt: store.Now(),
-		validity: newValidity(), publicKey: publicKey,
+		ExpiresAt: store.At(time.Now().Add(DefaultTTL)), validity: newValidity(), publicKey: publicKey,
 	}
 	err := a.db.WriteDurably(
-		store.Stmt(`INSERT INTO pairings (id, name, public_key, workspace, created_at) VALUES (?, ?, ?, ?, ?)`,
-			p.ID, p.Name, p.publicKey, p.Workspace, p.CreatedAt),
+		store.Stmt(`INSERT INTO pairings (id, name, public_key, workspace, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
+			p.ID, p.Name, p.publicKey, p.Workspace, p.CreatedAt, p.ExpiresAt),
 		p.caller("").Did("pairing.create", "", p.Name))
 	if err != nil {
 		return Pairing{}, err

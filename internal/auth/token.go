@@ -16,7 +16,8 @@ import (
 	"github.com/farhand-dev/farhand/internal/store"
 )
 
-// DefaultTTL is how long a token lasts unless its maker says otherwise.
+// DefaultTTL is how long a token lasts unless its maker says otherwise, and a
+// pairing after its browser last connected.
 const DefaultTTL = 90 * 24 * time.Hour
 
 // audience keeps tokens apart from the proofs that the same key signs for relays.

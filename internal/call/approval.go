@@ -84,11 +84,16 @@ func (d *Dispatcher) refuse(e *entry, by audit.Actor, reason string) {
 	d.finish(e, e.snapshot(), Denied, "denied: "+reason, by.Did("deny", e.id, reason))
 }
 
-// expireApprovals denies the calls that have waited too long. The caller holds admission.
+// expireApprovals denies the calls that have waited too long, or whose author
+// was revoked. The caller holds admission.
 func (d *Dispatcher) expireApprovals() {
 	for _, e := range d.entries() {
-		if c := e.snapshot(); c.Status == Pending && time.Now().After(c.Approval.ExpiresAt.Time) {
+		switch c := e.snapshot(); {
+		case c.Status != Pending:
+		case time.Now().After(c.Approval.ExpiresAt.Time):
 			d.refuse(e, audit.Host, "the request for approval expired with no answer")
+		case e.author.Valid != nil && e.author.Valid.Err() != nil:
+			d.refuse(e, audit.Host, "the credential that made it was revoked")
 		}
 	}
 }

@@ -28,20 +28,26 @@ func (d *Dispatcher) Stop(ctx context.Context, caller auth.Caller, id string) (C
 }
 
 func (e *entry) stop(ctx context.Context, by audit.Actor) {
-	d, event := e.d, by.Did("stop", e.id, "")
-	d.admission.Lock()
+	e.d.admission.Lock()
+	if !e.snapshot().Status.Final() {
+		// A stop goes ahead even unrecorded: the call may be what fills the disk.
+		if err := e.d.DB.Write(by.Did("stop", e.id, "")); err != nil {
+			e.d.Log.Error("a stop could not be recorded", "call", e.id, "error", err)
+		}
+		e.end("stopped on request")
+	}
+	e.d.admission.Unlock()
+	e.await(ctx, Status.Final)
+}
+
+// end stops a call, and does not wait. The caller holds admission.
+func (e *entry) end(why string) {
 	switch c := e.snapshot(); {
 	case c.Status == Pending:
-		d.finish(e, c, Stopped, "stopped before it ran", event)
+		e.d.finish(e, c, Stopped, "not run: "+why)
 	case alive(c):
-		// The one thing that goes ahead unrecorded: it may be what fills the disk.
-		if err := d.DB.Write(event); err != nil {
-			d.Log.Error("a stop could not be recorded", "call", e.id, "error", err)
-		}
-		e.cancel(stop("stopped on request"))
+		e.cancel(stop(why))
 	}
-	d.admission.Unlock()
-	e.await(ctx, Status.Final)
 }
 
 // Input is text for a running call.

@@ -92,10 +92,13 @@ func (r *Request) decode() (action tool.Action, err error) {
 }
 
 func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
-	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Uploads: d.Uploads, Jobs: jobs{d, caller}}
+	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Mask: func(s string) string { return s }, Uploads: d.Uploads, Jobs: jobs{d, caller}}
 }
 
 func (d *Dispatcher) decide(r policy.Request) policy.Decision {
+	if d.Halted() {
+		return policy.Decision{Verdict: policy.Deny, Reason: haltedReason}
+	}
 	return policy.Decide(d.Config().Mode, d.Sandbox.Problem() == nil, r)
 }
 
@@ -136,6 +139,8 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 	switch c.Status {
 	case Running:
 		d.start(e, decision)
+	case Pending:
+		d.Alert("call "+c.ID+" waits for your approval", c.Summary)
 	case Denied:
 		d.forget(e)
 		e = d.finishedEntry(c)

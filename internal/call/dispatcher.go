@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/config"
@@ -30,6 +31,8 @@ type Options struct {
 	Log       *slog.Logger
 	// Changed is called, and must not block, after a call's status has changed.
 	Changed func()
+	// Alert gets the operator's attention, and must not block.
+	Alert func(title, detail string)
 }
 
 // Dispatcher owns a host's calls. It is safe for concurrent use.
@@ -42,6 +45,7 @@ type Dispatcher struct {
 	// admission is held while a call is let in or leaves pending. It makes the
 	// look-up of a key, the limits and the record one step.
 	admission sync.Mutex
+	halted    atomic.Bool // changed under admission
 
 	mu   sync.Mutex
 	live map[string]*entry // calls that are not final, or not yet stored as final
@@ -58,7 +62,7 @@ var errClosed = fault.New(http.StatusServiceUnavailable, "shutting_down", "the h
 func Open(o Options) (*Dispatcher, error) {
 	d := &Dispatcher{Options: o, live: map[string]*entry{}}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
-	if err := d.recover(); err != nil {
+	if err := errors.Join(d.loadHalt(), d.recover()); err != nil {
 		d.Close()
 		return nil, err
 	}

@@ -21,7 +21,9 @@ type Env struct {
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
 	Jobs      Jobs
-	Uploads   *upload.Store
+	// Mask hides the secrets in a text.
+	Mask    func(string) string
+	Uploads *upload.Store
 
 	// The rest is set for Do alone.
 

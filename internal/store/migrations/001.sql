@@ -19,8 +19,19 @@ CREATE TABLE pairings (
     name       TEXT NOT NULL,
     public_key BLOB NOT NULL UNIQUE,
     workspace  TEXT NOT NULL REFERENCES workspaces,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
 ) STRICT;
+
+-- What the operator has allowed beyond one call.
+CREATE TABLE rules (
+    id        TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL REFERENCES workspaces,
+    rule      TEXT NOT NULL -- JSON
+) STRICT;
+
+-- A flag, such as 'halted', is set while its row exists.
+CREATE TABLE flags (name TEXT PRIMARY KEY) STRICT;
 
 -- When its history expires, a call with a key keeps its row, emptied, so that
 -- the key can never run again.
