@@ -20,6 +20,11 @@ type document struct {
 
 	// at is one place in all three. It only moves forward.
 	at struct{ data, text, view int }
+	// ending caches lineEnd, since a minified file may have many edits in one line.
+	ending struct {
+		text  string
+		until int // an offset in the text
+	}
 	// codes caches each character's bytes in the file's encoding.
 	codes map[rune]string
 }
@@ -73,20 +78,15 @@ func (d *document) apply(edits []udiff.Edit) ([]byte, error) {
 // with the line ends that it passed, in order, and then that of the line it is in.
 func (d *document) replacing(end int, s string) string {
 	var b strings.Builder
-	lineEnd := "" // of the line that the place is in, once known
 	for line := range strings.Lines(s) {
 		content, ended := strings.CutSuffix(line, "\n")
 		if !ended || d.verbatim {
 			b.WriteString(line)
 			continue
 		}
-		if lineEnd == "" {
-			lineEnd = d.lineEnd()
-		}
-		b.WriteString(content + lineEnd)
+		b.WriteString(content + d.lineEnd())
 		if i := strings.IndexByte(d.view[d.at.view:end], '\n'); i >= 0 {
 			d.advance(d.at.view + i + 1)
-			lineEnd = ""
 		} else {
 			d.advance(end)
 		}
@@ -97,21 +97,27 @@ func (d *document) replacing(end int, s string) string {
 
 // lineEnd returns the end of the current line or, if it has none, of the one before.
 func (d *document) lineEnd() string {
+	if d.ending.text != "" && d.at.text <= d.ending.until {
+		return d.ending.text
+	}
 	enders := "\n"
 	if d.cr {
 		enders = "\r\n"
 	}
 	i := d.at.text + strings.IndexAny(d.text[d.at.text:], enders)
+	d.ending.until = i
 	if i < d.at.text {
-		i = strings.LastIndexAny(d.text, enders)
+		i, d.ending.until = strings.LastIndexAny(d.text, enders), len(d.text)
 	}
 	switch {
 	case i < 0:
-		return "\n"
+		d.ending.text = "\n"
 	case strings.HasPrefix(d.text[i:], "\r\n"), i > 0 && d.text[i-1:i+1] == "\r\n":
-		return "\r\n"
+		d.ending.text = "\r\n"
+	default:
+		d.ending.text = d.text[i : i+1]
 	}
-	return d.text[i : i+1]
+	return d.ending.text
 }
 
 // advance moves to an offset in the view.

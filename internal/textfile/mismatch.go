@@ -59,7 +59,7 @@ func noMatch(view, old, with string) error {
 	message := `"old" is not in the file`
 	switch {
 	case onlySpace:
-		message += ", but only whitespace differs (tabs, spaces or line breaks)"
+		message += ", but only whitespace differs (" + hiddenSpace(found) + ")"
 	case lineNumber.MatchString(old) && strings.Contains(view, lineNumber.ReplaceAllString(old, "")):
 		message += "; leave out the line numbers that read shows"
 	case strings.Contains(Visible(strings.Join(found, "\n")), Visible(old)):
@@ -67,19 +67,33 @@ func noMatch(view, old, with string) error {
 	case len(strings.TrimSpace(with)) > 8 && !strings.Contains(old, with) && strings.Contains(view, with):
 		message += `, but "new" is, so this edit may have been made already`
 	}
-	message += ". Copy it exactly from the nearest lines:"
 
 	// In a long block, the lines worth showing are those where it goes wrong.
 	same := 0
 	for same < len(found)-1 && found[same] == wanted[same] {
 		same++
 	}
+	var nearest strings.Builder
 	from := max(first-1, first+same-maxShown/2, 0)
 	for i := from; i < min(first+len(wanted)+1, from+maxShown, len(lines)); i++ {
 		text, _ := Excerpt(lines[i], likeliestColumn(lines[i], wanted[0]))
-		message += fmt.Sprintf("\n%d\t%s", i+1, text)
+		fmt.Fprintf(&nearest, "\n%d\t%s", i+1, text)
 	}
-	return errors.New(message)
+	return fmt.Errorf("%s. Copy it exactly from the nearest lines:%s", message, &nearest)
+}
+
+// hiddenSpace names the white space in lines that a reader is likeliest to miss.
+func hiddenSpace(lines []string) string {
+	text := strings.Join(lines, "\n") + "\n"
+	switch {
+	case strings.Contains(text, "\u00a0"):
+		return "the file has no-break spaces, U+00A0"
+	case strings.Contains(text, " \n"), strings.Contains(text, "\t\n"):
+		return "the file has some at the end of a line"
+	case strings.Contains(text, "\t"):
+		return "the file has tabs"
+	}
+	return "the file has no tabs there; check the spaces and line breaks"
 }
 
 // lineIgnoringSpace returns the index of the line where old would begin if white

@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strings"
 	"testing"
@@ -64,7 +63,7 @@ func BenchmarkLastPage(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, _, err := Page(io.MultiReader(strings.NewReader(text)), Place{lines, 1}, 1, 100); err != nil {
+				if _, _, err := Page(strings.NewReader(text), Place{lines, 1}, 1, 100); err != nil {
 					b.Fatal(err)
 				}
 			}

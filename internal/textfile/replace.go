@@ -3,9 +3,16 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+)
+
+// These bound the memory of one call to Replace.
+const (
+	maxMatches = 1_000_000
+	maxGrowth  = 64 << 20
 )
 
 // Change is the outcome of [Replace].
@@ -39,19 +46,21 @@ func Replace(data []byte, old, with string, all bool) (Change, error) {
 		old, with = plainOld, plainWith
 	}
 
-	first := strings.Index(doc.view, old)
+	first, matches := strings.Index(doc.view, old), strings.Count(doc.view, old)
 	switch {
 	case first < 0:
 		return Change{}, noMatch(doc.view, old, with)
 	case !all && strings.Contains(doc.view[first+1:], old):
 		return Change{}, severalMatches(doc.view, old)
+	case matches > maxMatches || len(with)-len(old) > maxGrowth/matches:
+		return Change{}, fmt.Errorf("replacing %d matches is too large an edit; use a command such as sed", matches)
 	}
 	edits := plan(doc.view, old, with)
 	data, err := doc.apply(edits)
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{data, strings.Count(doc.view, old), diff(doc.view, edits)}, nil
+	return Change{data, matches, diff(doc.view, edits)}, nil
 }
 
 // plan returns the edits that replace each old in view. They leave out the lines

@@ -55,6 +55,14 @@ func TestReplaceAll(t *testing.T) {
 	if err != nil || string(got.Data) != "a\nb " || got.Matches != 5 {
 		t.Errorf("got %q, %d, %v", got.Data, got.Matches, err)
 	}
+	minified := []byte(strings.Repeat("f();", 100_000) + "\r\n")
+	got, err = Replace(minified, ";", ";\n", true)
+	if err != nil || string(got.Data) != strings.Repeat("f();\r\n", 100_000)+"\r\n" {
+		t.Errorf("got %.80q, %v", got.Data, err)
+	}
+	if _, err := Replace(minified, ";", strings.Repeat("x", 1000), true); err == nil || !strings.Contains(err.Error(), "too large") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestReplaceAgreesWithStrings(t *testing.T) {
@@ -86,7 +94,9 @@ func TestRefusalsShowWhatToDo(t *testing.T) {
 		{code, "fee", "x", "2 places. Add neighbouring lines to pick one, or set all=true to replace each:\n4\t\tfee = 10\n6\t\treturn fee"},
 		{"x\nx\nx\n", "x\nx", "y", "2 places"},
 		{code, "def pay():\n\tfee = 12\n\treturn fee", "x", "3\tdef pay():\n4\t\tfee = 10\n5\t\taudit()"},
-		{code, "    audit()", "x", "only whitespace differs"},
+		{code, "    audit()", "x", "only whitespace differs (the file has tabs)"},
+		{"a \nb\n", "a\nb", "x", "at the end of a line"},
+		{"a\u00a0b\n", "a b", "x", "no-break spaces"},
 		{code, "5\t\taudit()", "x", "leave out the line numbers"},
 		{code, "fee = 9", "\tfee = 10\n\taudit()", "made already"},
 		{"a\x1b[0m\n", "a␛[0m", "x", "control or invalid byte"},
