@@ -99,7 +99,7 @@ func TestEditsThatArriveTogetherAllSurvive(t *testing.T) {
 	const letters = "abcdefghijklmnopqrst"
 	ht.WriteFile(t, h.path("file"), letters)
 	var ids []string
-	for _, letter := range strings.Split(letters, "") {
+	for letter := range strings.SplitSeq(letters, "") {
 		args := ht.Args{"path": "file", "old": letter, "new": strings.ToUpper(letter)}
 		ids = append(ids, h.agent.Post("/v1/calls", ht.Args{"tool": "edit", "args": args, "wait": 0}).ID)
 	}
