@@ -48,7 +48,7 @@ func (s *session) feed(ctx context.Context, id string, leave context.CancelCause
 			next = keys{append(next.data, more.data...), more.err}
 		}
 		// A guest's input may end without ending the call's.
-		if eof := next.err == io.EOF && !s.guest; eof || len(next.data) > 0 {
+		if eof := errors.Is(next.err, io.EOF) && !s.guest; eof || len(next.data) > 0 {
 			var err error
 			offset, err = s.input(ctx, id, offset, next.data, eof)
 			if errors.Is(err, errUnwanted) && !s.guest {
@@ -57,7 +57,7 @@ func (s *session) feed(ctx context.Context, id string, leave context.CancelCause
 				return err
 			}
 		}
-		if next.err == io.EOF {
+		if errors.Is(next.err, io.EOF) {
 			return nil
 		} else if next.err != nil {
 			return next.err

@@ -216,11 +216,12 @@ func (l *link) send(ctx context.Context, r request, receive func(res *http.Respo
 		return blame(ctx, err)
 	}
 	defer res.Body.Close()
+	reply := res.Body
 	return receive(res, readerFunc(func(p []byte) (int, error) {
 		watchdog.Reset(silenceLimit)
 		defer watchdog.Stop()
-		n, err := res.Body.Read(p)
-		if err != nil && err != io.EOF {
+		n, err := reply.Read(p)
+		if err != nil && !errors.Is(err, io.EOF) {
 			err = blame(ctx, err)
 		}
 		return n, err

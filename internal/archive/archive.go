@@ -5,6 +5,7 @@ package archive
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -103,7 +104,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.read += int64(n); m.read > m.limit {
 		return 0, m.tooLarge
 	}
-	if err != nil && err != io.EOF && m.name != "" {
+	if err != nil && !errors.Is(err, io.EOF) && m.name != "" {
 		err = damaged(m.name, err)
 	}
 	return n, err

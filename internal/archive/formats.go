@@ -74,7 +74,7 @@ func walkTar(ctx context.Context, r io.Reader, limits Limits, visit func(entry) 
 	}
 	for entries := tar.NewReader(r); ; {
 		h, err := entries.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, r) // gzip's checksum comes last
 			return damaged("", err)
 		}
