@@ -72,7 +72,7 @@ func rootCommand() *cobra.Command {
 	group("Set up:", upCommand(), relayCommand(), extensionCommand(), pairCommand(), tokenCommand())
 	group("Work on the host:", execCommand(), attachCommand(), pushCommand(), pullCommand())
 	group("Operate the host:", statusCommand(), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(),
-		auditCommand(), instructionsCommand())
+		haltCommand(), resumeCommand(), auditCommand(), instructionsCommand())
 	root.AddCommand(versionCommand())
 	return root
 }
