@@ -125,6 +125,11 @@ func spawn(s spec, stdio [3]*os.File) (pid int, err error) {
 	case err != nil && !errors.Is(err, exec.ErrDot): // a relative PATH entry is the caller's choice
 		return 0, err
 	}
+	restore, err := limit(s)
+	if err != nil {
+		return 0, fmt.Errorf("setting the command's limits: %w", err)
+	}
+	defer func() { restore(pid) }()
 	pid, err = syscall.ForkExec(path, s.Argv, &syscall.ProcAttr{
 		Env:   s.Env,
 		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()},

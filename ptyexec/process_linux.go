@@ -56,12 +56,12 @@ func Start(c Command) (*Process, error) {
 	p := &Process{
 		spec: spec{
 			Argv: c.Argv, Dir: c.Dir, Env: c.Env, Terminal: c.Terminal, Grace: c.Grace,
-			PipeStdin: c.Stdin != nil || c.OpenStdin,
+			PipeStdin: c.Stdin != nil || c.OpenStdin, CPUs: c.CPUs, MaxTasks: c.MaxTasks,
 		},
 		typing: make(chan struct{}, 1),
 		done:   make(chan struct{}),
 	}
-	if err := p.launch(c.Launcher); err != nil {
+	if err := p.launch(c.Launcher, c.Cgroup); err != nil {
 		return nil, err
 	}
 	if err := p.handshake(); err != nil {
@@ -86,7 +86,16 @@ func Start(c Command) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) launch(launcher []string) error {
+func (p *Process) launch(launcher []string, cgroup string) error {
+	attr := &syscall.SysProcAttr{Setsid: true} // out of reach of our terminal's Ctrl-C
+	if cgroup != "" {
+		dir, err := os.Open(cgroup)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		attr.UseCgroupFD, attr.CgroupFD = true, int(dir.Fd())
+	}
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return os.NewSyscallError("socketpair", err)
@@ -108,7 +117,7 @@ func (p *Process) launch(launcher []string) error {
 	p.launcher.Env = []string{"GOMAXPROCS=1"}
 	p.launcher.Stderr = &p.complaint
 	p.launcher.ExtraFiles = []*os.File{theirs}
-	p.launcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of our terminal's Ctrl-C
+	p.launcher.SysProcAttr = attr
 	p.launcher.WaitDelay = time.Second
 	if err := p.launcher.Start(); err != nil {
 		conn.Close()
@@ -206,6 +215,7 @@ func (p *Process) Usage() Usage {
 		u.CPU += proc.cpu
 		u.Memory += proc.memory()
 		u.Processes++
+		u.PIDs = append(u.PIDs, proc.pid)
 	}
 	return u
 }

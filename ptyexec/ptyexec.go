@@ -46,6 +46,13 @@ type Command struct {
 	// inside a sandbox, and passes on descriptor 3 and any further arguments.
 	// If empty, the executable is run directly.
 	Launcher []string
+
+	// Cgroup, if set, is the directory of a version 2 cgroup to start in.
+	Cgroup string
+	// CPUs, if set, are the numbers of the processors to run on.
+	CPUs []int
+	// MaxTasks, if set, lowers the command's RLIMIT_NPROC.
+	MaxTasks int
 }
 
 // Size is a terminal's size in characters.
@@ -68,6 +75,7 @@ type Usage struct {
 	CPU       time.Duration
 	Memory    int64 // resident bytes, not counting mapped files
 	Processes int
+	PIDs      []int // as the caller sees them, parents first
 }
 
 var (

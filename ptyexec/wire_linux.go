@@ -31,6 +31,8 @@ type spec struct {
 	Terminal  *Size
 	PipeStdin bool
 	Grace     time.Duration
+	CPUs      []int `json:",omitempty"`
+	MaxTasks  int   `json:",omitempty"`
 }
 
 type stopOrder struct{}

@@ -1,0 +1,61 @@
+// Package command reads what a run would execute, and executes nothing. It
+// answers two questions, which err in opposite directions:
+//
+//   - [Line.Covered]: do the operator's rules certainly allow all of it? Any
+//     doubt means no, and the operator is asked.
+//   - [DenyList.Check]: is it plainly a catastrophe? Any doubt means no, and
+//     the sandbox is left to do its job. This catches accidents, not attacks.
+//
+// The package is pure: it reads neither the disk nor the environment.
+package command
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+)
+
+// Line is what one run would execute.
+type Line struct {
+	Script string
+	// Interpreter runs Script, as in ["bash"] or ["/bin/sh", "-e"]. It is nil with Argv.
+	Interpreter []string
+	Argv        []string
+	Env         map[string]string // added by the call
+	Stdin       *string
+	Dir         string // absolute
+}
+
+var errTooComplex = errors.New("the script is nested too deeply, or expands to too much, to be checked against the deny list; " +
+	"simplify it, or split it over several calls")
+
+// maxFrames lets the parser descend several hundred levels.
+const maxFrames = 5000
+
+// shallowReader feeds the parser, which recurses without a limit of its own
+// but reads a kilobyte at a time. Each read is a chance to stop it.
+type shallowReader struct{ io.Reader }
+
+func source(script string) io.Reader { return shallowReader{strings.NewReader(script)} }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errTooComplex
+	}
+	return r.Reader.Read(p)
+}
+
+// set is a set of names.
+type set map[string]bool
+
+func setOf(names string) set {
+	s := set{}
+	for name := range strings.FieldsSeq(names) {
+		s[name] = true
+	}
+	return s
+}
+
+var shells = setOf("bash sh dash ash ksh mksh zsh")
