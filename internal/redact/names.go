@@ -1,0 +1,64 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// secretWords name a secret, alone or as the end of a word such as PGPASSWORD.
+	secretWords = []string{"password", "passwd", "passphrase", "secret", "token", "apikey", "credential", "credentials", "authorization"}
+	// weakWords do so only at the end of a longer name.
+	weakWords = []string{"key", "keys", "pass", "pwd", "pw", "pat", "auth", "salt", "cookie", "secrets"}
+	// plainKeys are the sorts of key that are no secret.
+	plainKeys = []string{"public", "pub", "publishable", "idempotency", "cache", "sort", "primary", "foreign", "partition"}
+	// aboutWords end a name that tells of a secret without holding it.
+	aboutWords = []string{
+		"file", "path", "dir", "url", "uri", "endpoint", "host", "id", "name", "type", "header", "prefix", "algorithm",
+		"ttl", "expiry", "expires", "expiration", "in", "length", "limit", "count", "helper", "store", "provider", "command",
+	}
+)
+
+// NamesSecret reports whether a variable or field of this name holds a secret:
+// DB_PASSWORD and apiKey do, and MAX_TOKENS, TOKEN_FILE and PWD do not.
+func NamesSecret(name string) bool {
+	words := wordsOf(name)
+	n := len(words)
+	switch {
+	case n == 0 || slices.Contains(aboutWords, words[n-1]):
+		return false
+	case n > 1 && slices.Contains(weakWords, words[n-1]) && !slices.Contains(plainKeys, words[n-2]):
+		return true
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc(secretWords, func(end string) bool { return strings.HasSuffix(word, end) })
+	})
+}
+
+// wordsOf splits a name in snake, kebab or camel case into lower-case words.
+func wordsOf(name string) []string {
+	spaced := make([]byte, 0, 2*len(name))
+	for i, c := range []byte(name) {
+		switch {
+		case 'a' <= c && c <= 'z':
+			spaced = append(spaced, c)
+		case c < 'A' || c > 'Z':
+			spaced = append(spaced, ' ')
+		case i > 0 && 'a' <= name[i-1] && name[i-1] <= 'z':
+			spaced = append(spaced, ' ', c-'A'+'a')
+		default:
+			spaced = append(spaced, c-'A'+'a')
+		}
+	}
+	return strings.Fields(string(spaced))
+}
+
+var placeholder = regexp.MustCompile(`^(` +
+	`\$[A-Z_][A-Z0-9_]*|\$[a-z_][a-zA-Z_]*|\$\d|\$\(.*\)|[$#]?\{.*\}|<.*>|` + // variables and templates
+	`%[a-z]|%\w+%|%\(\w+\)s|` + // formats
+	`[*.xX]*|(?i:password))$`)
+
+// IsPlaceholder reports whether a value only stands for a secret, as $TOKEN,
+// {password} and **** do, or is empty.
+func IsPlaceholder(value string) bool { return value == "" || placeholder.MatchString(value) }
