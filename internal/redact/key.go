@@ -70,7 +70,12 @@ func (s *scan) keyLines(from int) {
 // keyTail masks the short last line of a key. It lies between the last full line
 // and the marker, or the end of a text that was cut.
 func (s *scan) keyTail(from, to int) {
-	between := strings.NewReplacer(`\n`, " \n", `\r`, "  ").Replace(s.text[from:to]) // of the same length
+	between := s.text[from:to]
+	lineEnd := "  "
+	if before, _, _ := strings.Cut(between, "\n"); before == between || strings.Count(before, `\n`) > 1 {
+		lineEnd = " \n" // the key is in one string, whose escapes end its lines
+	}
+	between = strings.ReplaceAll(strings.ReplaceAll(between, `\r`, "  "), `\n`, lineEnd) // keeping its length
 	start := strings.IndexByte(between, '\n') + 1
 	line, _, ended := strings.Cut(between[start:], "\n")
 	line = strings.TrimRight(line, " \r\"'`,;\\")

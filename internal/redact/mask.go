@@ -65,15 +65,6 @@ func HasMask(text string) bool {
 	return false
 }
 
-// CountMasks returns how often text holds each mask.
-func CountMasks(text string) map[string]int {
-	counts := map[string]int{}
-	for s := range masksIn(text) {
-		counts[text[s.start:s.end]]++
-	}
-	return counts
-}
-
 // MayIntroduce reports whether masking could put word, in any case, into a text
 // that lacks it.
 func MayIntroduce(word string) bool {
