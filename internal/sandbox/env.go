@@ -1,29 +1,89 @@
 package sandbox
 
 import (
+	"maps"
+	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
-// inherited are the only variables that pass from the host's environment.
-var inherited = []string{"USER", "LOGNAME", "TZ"}
+// inherited are the only variables that pass from the host's environment as they are.
+var inherited = []string{
+	"USER", "LOGNAME", "TZ",
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+	"PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "GOENV_VERSION", "RUSTUP_TOOLCHAIN",
+	"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+}
 
-func environment() []string {
-	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !inSystem(dir) })
-	for _, dir := range []string{"/usr/local/bin", "/usr/bin", "/bin"} {
-		if !slices.Contains(path, dir) {
-			path = append(path, dir)
+// readonlyCaches move what programs would write under the home, or in the
+// workspace, to where a readonly run can.
+var readonlyCaches = map[string]string{
+	"XDG_CACHE_HOME": "/tmp/.cache", "XDG_STATE_HOME": "/tmp/.state",
+	"npm_config_cache": "/tmp/.cache/npm", "GOMODCACHE": "/tmp/.cache/go-mod", "CARGO_TARGET_DIR": "/tmp/.cache/cargo-target",
+	"MPLCONFIGDIR": "/tmp/.cache/matplotlib", "MYPY_CACHE_DIR": "/tmp/.cache/mypy", "RUFF_CACHE_DIR": "/tmp/.cache/ruff",
+	"GRADLE_USER_HOME": "/tmp/.cache/gradle",
+}
+
+func (s *Sandbox) environment(a Access, settings config.Config, l layout) []string {
+	var path []string
+	hide := s.realPaths(settings.Sandbox.Hide)
+	for _, entry := range s.tools.path {
+		if _, m := l.at(entry.real); m.showsHost() || !hide.hold(entry.real) {
+			path = append(path, entry.name)
 		}
 	}
-	env := []string{"PATH=" + strings.Join(path, ":"), "HOME=" + homeDir, "SCRATCH=" + workspace.SandboxScratch, "LANG=C.UTF-8"}
-	for _, name := range inherited {
+	vars := map[string]string{"PATH": strings.Join(path, ":"), "LANG": "C.UTF-8", "GIT_CONFIG_SYSTEM": gitConfigPath}
+	maps.Copy(vars, s.tools.env)
+	if a.Readonly {
+		maps.Copy(vars, readonlyCaches)
+	}
+	s.useDownloads(vars, a, settings.Network.Allow)
+	for _, name := range slices.Concat(inherited, settings.Sandbox.Env) {
 		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
+			vars[name] = value
 		}
+	}
+	vars["HOME"], vars["SCRATCH"] = homeDir, workspace.SandboxScratch
+
+	env := make([]string, 0, len(vars))
+	for name, value := range vars {
+		env = append(env, name+"="+value)
 	}
 	return env
+}
+
+// useDownloads lets Go and cargo build from the packages that the user has
+// already, without being able to change them.
+func (s *Sandbox) useDownloads(vars map[string]string, a Access, allowed []string) {
+	reaches := func(domain string) bool {
+		return a.Online || slices.ContainsFunc(allowed, func(host string) bool { return strings.Contains(host, domain) })
+	}
+
+	var caches []string
+	if a.Readonly {
+		caches = append(caches, "file://"+homeDir+"/go/pkg/mod/cache/download")
+	}
+	if s.tools.goModules != "" {
+		caches = append(caches, (&url.URL{Scheme: "file", Path: s.tools.goModules}).String())
+	}
+	const goProxy = "https://proxy.golang.org"
+	switch list := strings.Join(caches, ","); {
+	case list == "":
+	case reaches("golang.org"): // a cache would answer "latest" with the newest that it has
+		vars["GOPROXY"] = goProxy + "|" + list + ",direct"
+	default:
+		vars["GOPROXY"] = list + "," + goProxy + ",direct"
+	}
+
+	// Cargo has one registry directory, so the user's serves until the sandbox has its own.
+	switch online := reaches("crates.io"); {
+	case online && a.Readonly:
+		vars["CARGO_HOME"] = "/tmp/.cache/cargo"
+	case !online && s.tools.cargoHome != "" && !exists(s.workspace.Home, ".cargo/registry"):
+		vars["CARGO_HOME"], vars["CARGO_NET_OFFLINE"], vars["CARGO_INSTALL_ROOT"] = s.tools.cargoHome, "true", homeDir+"/.cargo"
+	}
 }

@@ -1,52 +1,134 @@
 package sandbox
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
+	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
-// systemDirs are shown read-only. They are an allow-list because a read-only
-// mount does not stop a connection to a socket in it, and sockets live in
-// /run, /var, /tmp and the home directory.
-var systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"}
+// layout says what one command is shown. Where two steps name the same path,
+// the later wins.
+func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
+	w, write := s.workspace, writable
+	if a.Readonly {
+		write = readOnly
+	}
+	untrusted, hide := s.untrusted(settings), s.realPaths(settings.Sandbox.Hide)
 
-// systemSecrets are in systemDirs, and readable by a host that runs as root.
-var systemSecrets = []string{"/etc/shadow*", "/etc/gshadow*", "/etc/ssh/ssh_host_*_key", "/etc/ssl/private", "/etc/sudoers*"}
-
-func systemMounts(state string) []string {
-	var args []string
-	for _, dir := range systemDirs {
-		if target, err := os.Readlink(dir); err == nil {
-			args = append(args, "--symlink", target, dir)
-		} else {
-			args = append(args, "--ro-bind-try", dir, dir)
+	l := maps.Clone(s.system)
+	for path, m := range s.tools.layout {
+		if m.kind == blank || !untrusted.hold(path) {
+			l[path] = m
 		}
 	}
-	hidden := []string{state}
-	if home, err := os.UserHomeDir(); err == nil {
-		hidden = append(hidden, home)
-	}
-	for _, pattern := range systemSecrets {
-		matches, _ := filepath.Glob(pattern)
-		hidden = append(hidden, matches...)
-	}
-	for _, path := range hidden {
-		path = workspace.RealPath(path)
-		info, err := os.Stat(path)
+	s.repository.show(l, write)
+	for _, pin := range a.Pins {
 		switch {
-		case err != nil || !inSystem(path):
-		case info.IsDir():
-			args = append(args, "--tmpfs", path)
+		case a.Readonly:
+		case pin.Writable:
+			l[pin.Path] = mount{kind: writable}
 		default:
-			args = append(args, "--ro-bind", os.DevNull, path)
+			l[pin.Path] = mount{kind: readOnly}
 		}
 	}
-	return append(args, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
+	maps.DeleteFunc(l, func(path string, m mount) bool {
+		// The workspace outlasts hiding a directory above it, and so must its pins.
+		return m.kind != blank && m.kind != hidden && slices.ContainsFunc(hide, func(dir string) bool {
+			return within(dir, path) && (within(w.Path, dir) || !within(w.Path, path))
+		})
+	})
+	if err := s.showConfigured(l, "show", settings.Sandbox.Show, readOnly, untrusted); err != nil {
+		return nil, err
+	}
+	if err := s.showConfigured(l, "writable", settings.Sandbox.Writable, write, untrusted); err != nil {
+		return nil, err
+	}
+	for _, program := range []string{s.self, s.bwrap} {
+		if _, m := l.at(program); untrusted.hold(program) && !hide.hold(program) && m.kind != readOnly {
+			l[program] = mount{kind: readOnly}
+		}
+	}
+	for _, path := range append(hide, s.state) {
+		l[path] = mount{kind: hidden}
+	}
+	for path, m := range l {
+		if m.kind == blank {
+			l[path] = mount{kind: blank, source: s.file(emptyFile)}
+		}
+	}
+
+	s.addFresh(l, settings.Limits)
+	if a.GPU {
+		s.addGPUs(l)
+	}
+	l[w.Path] = mount{kind: write, source: w.Path}
+	l[homeDir] = mount{kind: write, source: w.Home}
+	l[workspace.SandboxScratch] = mount{kind: writable, source: w.Scratch}
+	l[initPath] = mount{kind: readOnly, source: s.self}
+	if a.ScriptDir != "" {
+		l[ScriptDir] = mount{kind: readOnly, source: a.ScriptDir}
+	}
+	return l, nil
 }
 
-func inSystem(path string) bool {
-	return slices.ContainsFunc(systemDirs, func(dir string) bool { return workspace.Contains(dir, path) })
+// untrusted returns the directories in which some run can write.
+func (s *Sandbox) untrusted(settings config.Config) dirs {
+	return append(s.realPaths(settings.Sandbox.Writable), s.workspace.Path, s.state)
+}
+
+func (s *Sandbox) realPaths(paths []config.Path) (list dirs) {
+	for _, path := range paths {
+		list = append(list, workspace.RealPath(s.absolute(path)))
+	}
+	return list
+}
+
+func (s *Sandbox) absolute(path config.Path) string {
+	if filepath.IsAbs(string(path)) {
+		return filepath.Clean(string(path))
+	}
+	return filepath.Join(s.workspace.Path, string(path))
+}
+
+// showConfigured adds the paths of one setting. It passes over those that are
+// missing, in the state directory, or reached through a directory that a run
+// can write: such a path is shown already, unless a link leads it astray.
+func (s *Sandbox) showConfigured(l layout, setting string, paths []config.Path, k kind, untrusted dirs) error {
+	for _, path := range paths {
+		// A writable path is itself untrusted, but the way to it must not be.
+		own := workspace.RealPath(s.absolute(path))
+		others := slices.DeleteFunc(slices.Clone(untrusted), func(dir string) bool { return dir == own })
+		r, ok := resolve(s.absolute(path), append(others, s.workspace.Path, s.state))
+		if !ok || r.path != own {
+			continue
+		}
+		if r.path == "/" || r.path == "/tmp" || r.path == "/dev" || (dirs{"/proc", "/farhand"}).hold(r.path) {
+			return fmt.Errorf("sandbox.%s in config.toml names %s, of which the sandbox has its own; name a narrower path", setting, path)
+		}
+		l.show(r, k)
+	}
+	return nil
+}
+
+// addFresh adds the file systems that last for one command.
+func (s *Sandbox) addFresh(l layout, limits config.Limits) {
+	tmpfs := []string{"--tmpfs"}
+	if s.canSize { // their files are held in memory
+		size := totalMemory() / 4
+		if limits.Memory > 0 {
+			size = min(size, uint64(limits.Memory))
+		}
+		tmpfs = []string{"--size", strconv.FormatUint(size, 10), "--tmpfs"}
+	}
+	l["/tmp"] = mount{kind: fresh, flags: tmpfs}
+	l["/dev"] = mount{kind: fresh, flags: []string{"--dev"}, sealed: true}
+	l["/dev/shm"] = mount{kind: fresh, flags: tmpfs}
+	// Root owns the kernel's settings in /proc, and needs no capability to write them.
+	l["/proc"] = mount{kind: fresh, flags: []string{"--proc"}, sealed: os.Geteuid() == 0}
 }

@@ -1,18 +1,25 @@
 // Package sandbox confines commands with bubblewrap. A command sees the
-// system's programs read-only, the workspace, a scratch folder and a home of
-// its own, and nothing else: no network, no other process, and none of the
-// user's files, sockets or environment.
+// system's programs and the user's toolchains read-only, the workspace, a
+// scratch folder and a home of its own, and nothing else: no network, no other
+// process, and none of the user's files, sockets or environment.
 //
-// [New] proves that the sandbox works; [Sandbox.Confine] puts a command in it.
+// [New] looks at the machine once and proves that the sandbox works;
+// [Sandbox.Confine] puts a command in it. mounts.go says what a command is
+// shown, and layout.go turns that into arguments. [Sandbox.Wall] and
+// [Sandbox.Inventory] tell a model what is missing and what is there.
+//
+// One rule holds throughout: nothing that a run can write chooses what is mounted.
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/workspace"
@@ -31,9 +38,20 @@ const (
 type Sandbox struct {
 	workspace *workspace.Workspace
 	settings  func() config.Config
-	bwrap     string
-	system    []string // the mounts that every command shares
-	problem   error
+	state     string
+	home      string // the user's real one
+
+	// These are settled by New.
+	bwrap      string
+	self       string
+	canSize    bool // this bubblewrap can bound a tmpfs
+	system     layout
+	tools      toolchains
+	repository repository
+	devices    string // the directory in which GPUs are looked for
+	problem    error
+
+	inventory inventoryCache
 }
 
 // Access is what one command is given.
@@ -41,6 +59,7 @@ type Access struct {
 	Readonly  bool   // the workspace and the home are not writable
 	ScriptDir string // a directory to show read-only at [ScriptDir], if any
 	GPU       bool
+	Online    bool // the run has needs=network, which Net provides
 	// Pins are paths in the workspace to mount onto themselves, parents first.
 	Pins []Pin
 	Net  Net
@@ -66,14 +85,17 @@ type Net struct {
 
 // New prepares the sandbox for w, keeping the state directory hidden, and tries it.
 func New(w *workspace.Workspace, state string, settings func() config.Config) *Sandbox {
-	s := &Sandbox{workspace: w, settings: settings}
-	if s.problem = s.prepare(state); s.problem == nil {
+	s := &Sandbox{workspace: w, settings: settings, state: workspace.RealPath(state), home: "/", devices: "/dev"}
+	if home, err := os.UserHomeDir(); err == nil {
+		s.home = workspace.RealPath(home)
+	}
+	if s.problem = s.prepare(); s.problem == nil {
 		s.problem = s.probe()
 	}
 	return s
 }
 
-// Problem returns why the sandbox does not work, or nil if it does.
+// Problem returns why the sandbox does not work and what to do, or nil if it does.
 func (s *Sandbox) Problem() error { return s.problem }
 
 // Bwrap returns the path of bubblewrap, or "" if it is not installed.
@@ -87,41 +109,31 @@ func (s *Sandbox) Name() string {
 	return "bubblewrap"
 }
 
-func (s *Sandbox) prepare(state string) error {
-	// A model could plant a bwrap of its own in any PATH entry that it can write.
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path, err := exec.LookPath(filepath.Join(dir, "bwrap"))
-		if err == nil && filepath.IsAbs(dir) && !s.writable(dir) && !s.writable(path) {
-			s.bwrap = workspace.RealPath(path)
-			break
-		}
-	}
-	if s.bwrap == "" {
+func (s *Sandbox) prepare() (err error) {
+	untrusted := s.untrusted(s.settings())
+	if s.bwrap = hostProgram("bwrap", untrusted); s.bwrap == "" {
 		return errors.New("bubblewrap is not installed; install it (on Debian or Ubuntu: sudo apt install bubblewrap) and restart farhand")
 	}
-	self, err := os.Executable()
-	if err != nil {
+	help, _ := exec.Command(s.bwrap, "--help").Output() // the probe reports one that does not run
+	s.canSize = strings.Contains(string(help), "--size")
+	if s.self, err = os.Executable(); err != nil {
 		return err
 	}
-	s.system = append(systemMounts(state), "--ro-bind", self, initPath)
-	return nil
+	s.repository = findRepository(s.workspace.Path, untrusted)
+	s.tools = findToolchains(s.home, untrusted)
+	s.system = systemLayout(s.home)
+	return s.writeFiles(untrusted)
 }
 
-func (s *Sandbox) writable(path string) bool {
-	return workspace.Contains(s.workspace.Path, path) || workspace.Contains(s.workspace.Path, workspace.RealPath(path))
-}
-
+// probe runs a command without the operator's settings: a mistake in those can
+// be mended while the host runs, and must not cost it the sandbox.
 func (s *Sandbox) probe() error {
 	c := ptyexec.Command{Argv: []string{"true"}}
-	if err := s.Confine(&c, Access{}); err != nil {
+	if err := s.confine(&c, Access{}, config.Config{}); err != nil {
 		return err
 	}
-	p, err := ptyexec.Start(c)
-	if err == nil {
-		_, err = p.Wait()
-	}
-	if err != nil {
-		return fmt.Errorf("bubblewrap does not start (%w); docs/security.md lists the usual causes", err)
+	if _, err := capture(context.Background(), c); err != nil {
+		return fmt.Errorf("bubblewrap does not start (%w); %s", err, advice(err.Error(), os.DirFS("/")))
 	}
 	return nil
 }
@@ -131,31 +143,77 @@ func (s *Sandbox) Confine(c *ptyexec.Command, a Access) error {
 	if s.problem != nil {
 		return fmt.Errorf("there is no working sandbox: %w", s.problem)
 	}
-	bind := "--bind"
-	if a.Readonly {
-		bind = "--ro-bind"
+	return s.confine(c, a, s.settings())
+}
+
+func (s *Sandbox) confine(c *ptyexec.Command, a Access, settings config.Config) error {
+	l, err := s.layout(a, settings)
+	if err != nil {
+		return fmt.Errorf("nothing was run: %w", err)
 	}
-	w := s.workspace
-	// Mounts apply in order: the workspace may lie under /tmp or a hidden directory.
-	mounts := []string{bind, w.Path, w.Path, bind, w.Home, homeDir, "--bind", w.Scratch, workspace.SandboxScratch}
-	if a.ScriptDir != "" {
-		mounts = append(mounts, "--ro-bind", a.ScriptDir, ScriptDir)
-	}
-	for _, pin := range a.Pins {
-		if !a.Readonly {
-			mounts = append(mounts, map[bool]string{true: "--bind", false: "--ro-bind"}[pin.Writable], pin.Path, pin.Path)
-		}
-	}
-	if len(a.Net.Enter) == 0 {
-		mounts = append(mounts, "--unshare-net")
-	}
-	c.Env = append(environment(), a.Net.Env...)
-	c.Launcher = slices.Concat(a.Net.Enter, []string{
-		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
-		"--unshare-cgroup-try", "--cap-drop", "ALL",
+	flags := []string{
+		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL",
 		// When process 1 exits the kernel kills the rest, and ptyexec's init
 		// exits when the host dies.
 		"--as-pid-1",
-	}, s.system, mounts, a.Net.Args, []string{"--remount-ro", "/", "--", initPath}, a.Net.InitArgs)
+	}
+	if len(a.Net.Enter) == 0 {
+		flags = append(flags, "--unshare-net")
+	}
+	mounts, seals := l.arguments()
+	c.Env = append(s.environment(a, settings, l), a.Net.Env...)
+	c.Launcher = slices.Concat(a.Net.Enter, flags, mounts, a.Net.Args, seals, []string{"--", initPath}, a.Net.InitArgs)
 	return nil
+}
+
+// Try runs a short shell script of farhand's own in the workspace, and returns
+// what it printed. An exit code other than 0 is an error.
+func (s *Sandbox) Try(ctx context.Context, script string, a Access) (string, error) {
+	c := ptyexec.Command{Argv: []string{"/bin/sh", "-c", script}, Dir: s.workspace.Path}
+	if err := s.Confine(&c, a); err != nil {
+		return "", err
+	}
+	return capture(ctx, c)
+}
+
+func capture(ctx context.Context, c ptyexec.Command) (string, error) {
+	var stdout, stderr head
+	c.Stdout, c.Stderr = &stdout, &stderr
+	p, err := ptyexec.Start(c)
+	if err != nil {
+		return "", err
+	}
+	defer context.AfterFunc(ctx, p.Stop)()
+	exit, err := p.Wait()
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("exit code %d: %s", exit.Code, strings.TrimSpace(string(stderr)))
+	}
+	return strings.TrimSpace(string(stdout)), err
+}
+
+// head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	const limit = 64 << 10
+	*h = append(*h, p[:min(len(p), limit-len(*h))]...)
+	return len(p), nil
+}
+
+// hostPath returns the entries of the host's PATH in which no run can have planted a program.
+func hostPath(untrusted dirs) []string {
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		_, ok := resolve(dir, untrusted)
+		return !ok
+	})
+}
+
+// hostProgram finds a program that is safe to run outside the sandbox.
+func hostProgram(name string, untrusted dirs) string {
+	for _, dir := range hostPath(untrusted) {
+		if r, ok := resolve(filepath.Join(dir, name), untrusted); ok && r.executable() {
+			return r.path
+		}
+	}
+	return ""
 }

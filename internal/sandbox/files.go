@@ -1,0 +1,87 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/farhand-dev/farhand/internal/statedir"
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+const (
+	gitConfigPath  = "/farhand/gitconfig"
+	miseConfigPath = "/farhand/mise.toml"
+	emptyFile      = "empty"
+)
+
+// file returns where a file that is written for the sandbox lies on the host.
+func (s *Sandbox) file(name string) string {
+	return filepath.Join(statedir.Dir(s.state).Workspace(s.workspace.ID), "sandbox", name)
+}
+
+// writeFiles writes the files that stand in for the host's own, and adds them to the layout.
+func (s *Sandbox) writeFiles(untrusted dirs) error {
+	if err := os.MkdirAll(s.file(""), 0o700); err != nil {
+		return err
+	}
+	files := accountFiles()
+	files[gitConfigPath] = gitConfig(s.workspace.Path, untrusted)
+	if _, ok := s.tools.env["MISE_DATA_DIR"]; ok {
+		files[miseConfigPath], s.tools.env["MISE_GLOBAL_CONFIG_FILE"] = miseTools(s.home), miseConfigPath
+	}
+	for path, text := range files {
+		source := s.file(filepath.Base(path))
+		if err := os.WriteFile(source, []byte(text), 0o600); err != nil {
+			return err
+		}
+		if within("/farhand", path) || exists(path) {
+			s.system[workspace.RealPath(path)] = mount{kind: readOnly, source: source}
+		}
+	}
+	return os.WriteFile(s.file(emptyFile), nil, 0o600)
+}
+
+// accountFiles names the user and the machine, which the host may know only
+// through a directory service or DNS. Java and ssh also take the home from here.
+func accountFiles() map[string]string {
+	const limit = 1 << 20
+	uid, gid, name := strconv.Itoa(os.Getuid()), strconv.Itoa(os.Getgid()), cmp.Or(os.Getenv("USER"), "user")
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	var passwd strings.Builder
+	fmt.Fprintf(&passwd, "%s:x:%s:%s::%s:/bin/sh\n", name, uid, gid, homeDir)
+	for line := range strings.Lines(readStart("/etc/passwd", limit)) {
+		if !strings.HasPrefix(line, name+":") {
+			passwd.WriteString(line)
+		}
+	}
+	machine, _ := os.Hostname()
+	files := map[string]string{
+		"/etc/passwd": passwd.String(),
+		"/etc/hosts":  "127.0.0.1 localhost\n127.0.1.1 " + machine + "\n" + readStart("/etc/hosts", limit) + "\n",
+	}
+	if groups := readStart("/etc/group", limit); !strings.Contains(groups, ":"+gid+":") {
+		files["/etc/group"] = name + ":x:" + gid + ":\n" + groups
+	}
+	return files
+}
+
+// miseTools returns the versions in mise's global settings, without the
+// variables, which are often secrets.
+func miseTools(home string) string {
+	var settings struct {
+		Tools map[string]any `toml:"tools"`
+	}
+	path := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "mise", "config.toml")
+	_ = toml.Unmarshal([]byte(readStart(path, 1<<20)), &settings) // mise itself reports a mistake
+	text, _ := toml.Marshal(settings)
+	return string(text)
+}

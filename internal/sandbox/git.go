@@ -1,0 +1,126 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// gitConfig returns the sandbox's system-wide git settings: the user's name and
+// email, and nothing else of theirs. At that level a repository's own identity
+// still wins, and `git config --global` still works.
+func gitConfig(dir string, untrusted dirs) string {
+	// Other users' files belong to nobody in the sandbox, which git would distrust.
+	// Other worktrees look deleted, and git would forget them.
+	text := "[safe]\ndirectory = *\n[gc]\nworktreePruneExpire = never\n[user]\n"
+	if info, err := os.Stat("/etc/gitconfig"); err == nil && info.Mode()&0o004 != 0 { // or it is hidden
+		text = "[include]\npath = /etc/gitconfig\n" + text
+	}
+	git := hostProgram("git", untrusted)
+	if git == "" {
+		return text
+	}
+	// In the workspace, includeIf applies; but a broken repository there stops git.
+	settings, err := gitIdentity(git, dir)
+	if err != nil {
+		settings, _ = gitIdentity(git, "/")
+	}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	for fields := strings.Split(settings, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		if key, value, _ := strings.Cut(fields[1], "\n"); fields[0] == "global" {
+			text += fmt.Sprintf("%s = \"%s\"\n", strings.TrimPrefix(key, "user."), quote.Replace(value))
+		}
+	}
+	return text
+}
+
+// gitIdentity lists each setting's scope, key and value. Reading settings
+// runs none of the commands that they name.
+func gitIdentity(git, dir string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second) // an included file may be a FIFO
+	defer cancel()
+	cmd := exec.CommandContext(ctx, git, "config", "--null", "--show-scope", "--get-regexp", `^user\.(name|email)$`)
+	cmd.Dir = dir
+	out, err := cmd.Output()
+	return string(out), err
+}
+
+// repository is the part of the workspace's git repository that lies outside it.
+type repository struct {
+	// For a linked worktree: the main repository's .git, and this worktree's folder in it.
+	common, own string
+	links       layout
+	// above is the top of a repository of which the workspace is a subfolder.
+	above string
+}
+
+// findRepository believes the workspace's .git file, which a run can write,
+// only if the directory that it names, which no run can, names it back.
+func findRepository(dir string, untrusted dirs) repository {
+	dotGit := filepath.Join(dir, ".git")
+	if !exists(dotGit) {
+		for dir != "/" {
+			if dir = filepath.Dir(dir); exists(dir, ".git") {
+				return repository{above: dir}
+			}
+		}
+		return repository{}
+	}
+	target, ok := strings.CutPrefix(readStart(dotGit, 4096), "gitdir: ")
+	if !ok {
+		return repository{}
+	}
+	own, ok := resolve(relativeTo(dir, target), untrusted)
+	if !ok || filepath.Base(filepath.Dir(own.path)) != "worktrees" {
+		return repository{}
+	}
+	back, common := relativeTo(own.path, readStart(filepath.Join(own.path, "gitdir"), 4096)), filepath.Dir(filepath.Dir(own.path))
+	// It must name the workspace itself, and not a link in it that leads back up.
+	parent, ok := resolve(filepath.Dir(filepath.Dir(back)), untrusted)
+	if !ok || filepath.Join(parent.path, filepath.Base(filepath.Dir(back)), filepath.Base(back)) != dotGit || !exists(common, "objects") {
+		return repository{}
+	}
+	// A run could otherwise create this file, which may name commands.
+	if strings.Contains(strings.ToLower(readStart(filepath.Join(common, "config"), 1<<20)), "worktreeconfig") {
+		f, err := os.OpenFile(filepath.Join(own.path, "config.worktree"), os.O_CREATE|os.O_EXCL, 0o644)
+		if err == nil {
+			f.Close()
+		}
+	}
+	r := repository{common: common, own: own.path, links: layout{}}
+	r.links.link(own)
+	return r
+}
+
+func relativeTo(dir, line string) string {
+	if line = strings.TrimRight(line, "\r\n"); filepath.IsAbs(line) {
+		return filepath.Clean(line)
+	}
+	return filepath.Join(dir, line)
+}
+
+// show lets a linked worktree stage and commit. The rest of the main repository
+// is read-only: its hooks and config, and any file that git might come to obey.
+func (r repository) show(l layout, write kind) {
+	if r.common == "" {
+		return
+	}
+	for path, m := range r.links {
+		l[path] = m
+	}
+	add := func(k kind, dir string, names ...string) {
+		for _, name := range names {
+			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode()&os.ModeSymlink == 0 {
+				l[filepath.Join(dir, name)] = mount{kind: k}
+			}
+		}
+	}
+	add(readOnly, r.common, ".")
+	add(write, r.common, "objects", "refs", "reftable", "logs", "lfs", "rr-cache")
+	add(write, r.own, ".")
+	add(readOnly, r.own, "commondir", "gitdir", "config.worktree", "modules")
+}

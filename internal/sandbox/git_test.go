@@ -1,0 +1,74 @@
+package sandbox
+
+import (
+	"strings"
+	"testing"
+)
+
+func withGit(t *testing.T) *machine {
+	m := newMachine(t)
+	m.host(`git config --global user.name 'A "Test" \ User'; git config --global user.email home@example.test
+		git config --global http.extraHeader SECRET; git config --global 'includeIf.gitdir:~/code/.path' .work
+		git config --file .work user.email work@example.test
+		git init -q code/main; git -C code/main commit -q --allow-empty -m first`)
+	return m
+}
+
+const commit = "date +%N > file && git add file && git commit -qm change 2>/dev/null && git log -1 --format='%an <%ae>'"
+
+func TestCommitsCarryTheIdentity(t *testing.T) {
+	m := withGit(t)
+	m.host("git init -q code/project")
+	m.start().prints(commit, `A "Test" \ User <work@example.test>`)
+	m.prints("git config http.extraHeader; git config user.email own@example.test; "+commit, `A "Test" \ User <own@example.test>`)
+	m.keepsSecrets()
+}
+
+func TestLinkedWorktree(t *testing.T) {
+	m := withGit(t)
+	m.host("cd code/main; git config extensions.worktreeConfig true; git worktree add -q ../project; git worktree add -q ../sibling; secret .env")
+	m.start().prints("git switch -qc topic; "+commit, `A "Test" \ User <work@example.test>`)
+	if got := m.host("git -C code/main log -1 --format=%s topic"); got != "change" {
+		t.Errorf("the main repository has %q", got)
+	}
+	const dir = "cd $H/code/main/.git && "
+	m.prints(dir+"touch worktrees/project/x && echo allowed", "allowed")
+	m.refuses(dir+"touch hooks/pre-commit", dir+"echo >> config", dir+"echo x > commondir", dir+"mv hooks old", dir+"touch worktrees/sibling/x",
+		dir+"echo >> worktrees/project/commondir", dir+"echo >> worktrees/project/gitdir", dir+"echo >> worktrees/project/config.worktree")
+	m.keepsSecrets()
+	if _, err := m.run(Access{Readonly: true}, dir+"touch objects/x"); err == nil {
+		t.Error("a readonly run changed the main repository")
+	}
+}
+
+func TestGitFileCannotChooseAMount(t *testing.T) {
+	for name, forge := range map[string]string{
+		"the main repository":      `echo "gitdir: $HOME/code/main/.git" > .git`,
+		"another's worktree":       `cp ../sibling/.git .git`,
+		"a link to another's":      `ln -s ../sibling/.git .git`,
+		"a folder in scratch":      `d=$HOME/.farhand/scratch/r; mkdir -p $d/worktrees/w; ln -s $HOME/code/main/.git/objects $d; echo $PWD/.git > $d/worktrees/w/gitdir; echo "gitdir: $d/worktrees/w" > .git`,
+		"a nested worktree's link": `git -C ../main worktree add -q ../project/nested; mv nested/.git .; rmdir nested; ln -s . nested`,
+		"a FIFO":                   `mkfifo .git`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := withGit(t)
+			m.host("git -C code/main worktree add -q ../sibling; cd code/project; " + forge)
+			if m.start(); m.repository.common != "" {
+				t.Errorf("it believed %+v", m.repository)
+			}
+			m.refuses("ls $H/code/main/.git/objects")
+		})
+	}
+}
+
+func TestSubfolderNamesItsRepository(t *testing.T) {
+	m := withGit(t)
+	m.host("mkdir code/main/app")
+	m.project = m.home + "/code/main/app"
+	out, _ := m.start().run(Access{}, "git log")
+	if wall := m.Wall(out, Access{}); !strings.Contains(wall, m.home+"/code/main,") || !strings.Contains(wall, "sandbox.show") {
+		t.Errorf("after %q the wall is %q", out, wall)
+	}
+	m.settings.Sandbox.Show = m.paths("code/main")
+	m.prints("git log --format=%s", "first")
+}

@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// gpuDevices are the nodes of NVIDIA, AMD and WSL. Of /dev/dri only those that
+// compute are given: the others control the display.
+var gpuDevices = []string{"nvidia*", "kfd", "dri/renderD*", "dxg"}
+
+func (s *Sandbox) addGPUs(l layout) {
+	// CUDA has this node made on first use by a setuid program, which gains nothing in the sandbox.
+	if exists(s.devices, "nvidiactl") && !exists(s.devices, "nvidia-uvm") {
+		_ = exec.Command("/usr/bin/nvidia-modprobe", "-u", "-c", "0").Run() // if it fails, CUDA says so
+	}
+	for _, node := range glob(s.devices, gpuDevices...) {
+		l[filepath.Join("/dev", strings.TrimPrefix(node, s.devices))] = mount{kind: device, source: node}
+	}
+}
+
+var nvidiaModel = regexp.MustCompile(`(?m)^Model:\s*(.+)$`)
+
+// gpus names what needs=gpu would add. It asks no program, since that would
+// have to be given the devices without the operator's consent.
+func (s *Sandbox) gpus() []string {
+	names := []string{}
+	described := glob("/proc/driver/nvidia/gpus", "*/information")
+	for i := range glob(s.devices, "nvidia[0-9]*") {
+		name := "NVIDIA GPU"
+		if i < len(described) {
+			if model := nvidiaModel.FindStringSubmatch(readStart(described[i], 4096)); model != nil {
+				name = model[1]
+			}
+		}
+		names = append(names, name)
+	}
+	if exists(s.devices, "kfd") {
+		names = append(names, "AMD GPU (ROCm)")
+	}
+	if exists(s.devices, "dxg") {
+		names = append(names, "Windows GPU (WSL)")
+	}
+	return names
+}

@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+)
+
+// What programs say at each wall.
+var (
+	wantsRoot = regexp.MustCompile(`(?i)\bsudo: .*(not found|no new privileges|uid|unable to|sudoers|operation not permitted)|are you root\?|must be (run as )?root`)
+	noGPU     = regexp.MustCompile(`(?i)no CUDA-capable device|no (CUDA|HIP) GPUs are available|found no NVIDIA driver|CUDA_ERROR_NO_DEVICE|` +
+		`couldn't communicate with the NVIDIA driver|failed to initialize NVML|unable to open /dev/kfd|hipErrorNoDevice`)
+	noNetwork = regexp.MustCompile(`(?i)could(n't| not) resolve (host|')|unable to resolve host|temporary failure (in name resolution|resolving)|` +
+		`EAI_AGAIN|getaddrinfo ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup|UnknownHostException|failed to lookup address|` +
+		`tunnel (connection )?failed.* 40[37]|proxy authentication required|you're using offline mode|but --offline was specified`)
+	refused     = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|(couldn't|could not|failed to) connect`)
+	loopback    = regexp.MustCompile(`localhost|127\.0\.0\.1|::1\b`)
+	notWritable = regexp.MustCompile(`(?i)read-only file system|EROFS`)
+	busy        = regexp.MustCompile(`(?i)device or resource busy|EBUSY`)
+	notThere    = regexp.MustCompile(`(?i)no such file|ENOENT|permission denied|EACCES|not a git repository`)
+	pathInText  = regexp.MustCompile("(?:^|[\\s'\"`‘(=])(/[\\pL\\pN_.+@~/-]{1,200})")
+)
+
+// Wall reads the end of a failed run's text, and returns one line that names
+// the wall which the run seems to have hit and what would lift it, or "".
+func (s *Sandbox) Wall(output string, a Access) string {
+	if s.problem != nil {
+		return ""
+	}
+	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+		if wall := s.wallIn(line, a); wall != "" {
+			return wall
+		}
+	}
+	return ""
+}
+
+func (s *Sandbox) wallIn(line string, a Access) string {
+	switch {
+	case wantsRoot.MatchString(line):
+		return "the sandbox gives no root rights, and sudo does not work in it; install under the workspace or $HOME, or ask with needs=host"
+	case noGPU.MatchString(line) && !a.GPU:
+		if len(s.gpus()) == 0 {
+			return "this machine has no GPU that needs=gpu could add; use the CPU"
+		}
+		return "the sandbox has no GPU; ask for it with needs=gpu"
+	case noNetwork.MatchString(line) && !a.Online:
+		return "the sandbox has no network; ask for it with needs=network"
+	case noNetwork.MatchString(line):
+		return "needs=network reaches the network only through the proxy in $HTTPS_PROXY and $ALL_PROXY, with no DNS; a program that ignores them needs needs=host"
+	case refused.MatchString(line) && loopback.MatchString(line):
+		return "localhost is the sandbox's own: start the server in a call with background=true, or the user can add a port of theirs to network.host_ports"
+	case notWritable.MatchString(line):
+		return s.readOnlyWall(pathsIn(line), a)
+	case busy.MatchString(line) && strings.Contains(line, ".git"):
+		return protectedWall
+	case strings.Contains(line, "not a git repository") && s.repository.above != "":
+		return fmt.Sprintf("the git repository is %s, above the workspace; the user can add it to sandbox.show for reading, or start farhand there; to commit now, ask with needs=host", s.repository.above)
+	case notThere.MatchString(line):
+		return s.hiddenWall(pathsIn(line), a)
+	}
+	return ""
+}
+
+const protectedWall = "files that would later run outside the sandbox, such as git's hooks and config, are read-only in it; to change one, ask with needs=host"
+
+func pathsIn(line string) (paths []string) {
+	for _, match := range pathInText.FindAllStringSubmatch(line, 8) {
+		paths = append(paths, filepath.Clean(match[1]))
+	}
+	// A shell names itself and the script before the file.
+	return slices.DeleteFunc(paths, func(path string) bool { return within(ScriptDir, path) || path == "/bin/sh" || path == "/bin/bash" })
+}
+
+func (s *Sandbox) readOnlyWall(paths []string, a Access) string {
+	path := s.workspace.Path // where a relative path most likely is
+	if len(paths) > 0 {
+		path = paths[len(paths)-1]
+	}
+	ours := append(s.untrusted(s.settings()), homeDir).hold(path)
+	inRepository := s.repository.common != "" && within(s.repository.common, path)
+	switch {
+	case a.Readonly && (ours || inRepository):
+		return "this run is readonly, so only $SCRATCH and /tmp are writable; write there, or run without readonly if the mode allows"
+	case inRepository:
+		return fmt.Sprintf("the main repository, %s, takes commits and new branches from the sandbox, and nothing else; for this, ask with needs=host", s.repository.common)
+	case ours:
+		return protectedWall
+	}
+	return fmt.Sprintf("%s is read-only in the sandbox; write under the workspace, $HOME or $SCRATCH, ask with needs=host, or the user can add it to sandbox.writable", path)
+}
+
+// hiddenWall judges by names alone. Were it to look at the host's files, a run
+// could print made-up errors to learn which exist.
+func (s *Sandbox) hiddenWall(paths []string, a Access) string {
+	settings := s.settings()
+	l, err := s.layout(a, settings)
+	if err != nil {
+		return ""
+	}
+	elsewhere := dirs{"/home", "/root", "/run", "/var", "/mnt", "/media", "/srv", "/snap"}
+	if s.home != "/" {
+		elsewhere = append(elsewhere, s.home)
+	}
+	for _, path := range paths {
+		switch at, m := l.at(path); {
+		case m.showsHost() || m.kind == link:
+		case within(s.state, path):
+			return "farhand's state directory is never shown in the sandbox"
+		case m.kind == hidden && s.realPaths(settings.Sandbox.Hide).hold(at):
+			return fmt.Sprintf("%s is hidden by the user's setting sandbox.hide; ask them, or ask with needs=host", at)
+		case m.kind == hidden || m.kind == blank || elsewhere.hold(path):
+			return fmt.Sprintf("the sandbox does not show %s; ask with needs=host, or the user can add it to sandbox.show", path)
+		}
+	}
+	return ""
+}
