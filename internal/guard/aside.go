@@ -1,0 +1,88 @@
+package guard
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// setAside takes f away from path, puts replacement there if it exists, and
+// returns where f is kept.
+func (g *Guard) setAside(path string, f, replacement file) (keptAt string, err error) {
+	root, name := g.disk.locate(path)
+	if f.Mode.IsDir() {
+		return "", addPermission(root, name, 0o400)
+	}
+	// A run may have made the folder read-only, so that its file would stay.
+	_ = addPermission(root, filepath.Dir(name), 0o700)
+	if keptAt, err = g.keep(path, f); err != nil {
+		// Neither its size nor a full disk may leave the file in force, or lose it.
+		suffix := uniqueSuffix()
+		keptAt, err = path+suffix, root.Rename(name, name+suffix)
+	} else if !replacement.exists() {
+		err = root.Remove(name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err == nil && replacement.exists() {
+		if err = replace(root, name, replacement); err != nil {
+			_ = root.Remove(name) // better no file than the harmful one
+		}
+	}
+	return keptAt, err
+}
+
+// keep stores a copy that cannot be run. A link is kept as a file that holds its
+// target. Copies are named by content, so a job that repeats itself adds none.
+func (g *Guard) keep(path string, f file) (string, error) {
+	if f.Stamp != "" {
+		return "", errors.New("the content is not known")
+	}
+	sum := sha256.Sum256(append([]byte(path+"\x00"), f.Data...))
+	keptAt := filepath.Join(g.opts.Dir, "set-aside", fmt.Sprintf("%x-%s", sum[:6], filepath.Base(path)))
+	if err := os.MkdirAll(filepath.Dir(keptAt), 0o700); err != nil {
+		return "", err
+	}
+	return keptAt, os.WriteFile(keptAt, f.Data, 0o600)
+}
+
+// replace renames a new file into place, so that it writes through no link.
+func replace(root *os.Root, name string, f file) (err error) {
+	draft := name + uniqueSuffix()
+	if f.isLink() {
+		err = root.Symlink(string(f.Data), draft)
+	} else {
+		err = create(root, draft, f)
+	}
+	if err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		_ = root.Remove(draft)
+	}
+	return err
+}
+
+func create(root *os.Root, name string, f file) error {
+	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(f.Data)
+	return errors.Join(err, out.Chmod(f.Mode.Perm()), out.Close())
+}
+
+func addPermission(root *os.Root, name string, bits fs.FileMode) error {
+	info, err := root.Lstat(name)
+	if err != nil || !info.IsDir() || info.Mode()&bits == bits {
+		return err
+	}
+	return root.Chmod(name, info.Mode()|bits)
+}
+
+func uniqueSuffix() string { return "." + rand.Text()[:8] + asideSuffix }

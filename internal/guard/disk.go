@@ -1,0 +1,208 @@
+package guard
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+const (
+	maxFileSize = 1 << 20
+	// clockGrain is how far apart two changes can be and still have one timestamp.
+	clockGrain = 2 * time.Second
+	separator  = string(filepath.Separator)
+)
+
+// file is what stands at a path. The zero value is nothing.
+type file struct {
+	Mode fs.FileMode `json:"mode"`
+	Data []byte      `json:"data,omitempty"` // the content, or a link's target
+	// Stamp stands in for the content of what is too large, unreadable or no regular file.
+	Stamp string `json:"stamp,omitempty"`
+}
+
+func (f file) exists() bool  { return f.Mode != 0 || f.Stamp != "" }
+func (f file) isLink() bool  { return f.Mode&fs.ModeSymlink != 0 }
+func (f file) legible() bool { return f.exists() && f.Stamp == "" && f.Mode.IsRegular() }
+
+func (f file) same(o file) bool {
+	return f.Mode == o.Mode && f.Stamp == o.Stamp && bytes.Equal(f.Data, o.Data)
+}
+
+// stamp changes whenever a file or a directory's list of entries does.
+type stamp struct {
+	inode   uint64
+	size    int64
+	changed int64 // in nanoseconds
+}
+
+func (s stamp) settledBy(t time.Time) bool { return s.changed < t.Add(-clockGrain).UnixNano() }
+
+// disk is the directories that a run can write. Its methods take absolute
+// paths, open nothing outside those directories, and never block on a FIFO.
+type disk struct {
+	top   string     // the workspace
+	roots []*os.Root // the workspace, then any outer git directory
+	// quietAt is when no run was last active. A file changed since is read each
+	// time, because writes through a memory map need not change its stamp.
+	quietAt time.Time
+	cache   map[string]cached
+}
+
+type cached struct {
+	stamp stamp
+	file  file
+}
+
+func openDisk(top, outer string) (*disk, error) {
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return nil, err
+	}
+	d := &disk{top: top, roots: []*os.Root{root}, quietAt: time.Now(), cache: map[string]cached{}}
+	if root, err := os.OpenRoot(outer); err == nil {
+		d.roots = append(d.roots, root)
+	}
+	return d, nil
+}
+
+func (d *disk) close() {
+	for _, root := range d.roots {
+		root.Close()
+	}
+}
+
+// locate returns the root that holds a clean path, or nil, and the path's name in it.
+func (d *disk) locate(path string) (*os.Root, string) {
+	for _, root := range d.roots {
+		if path == root.Name() {
+			return root, "."
+		}
+		if below(root.Name(), path) {
+			return root, path[len(root.Name())+1:]
+		}
+	}
+	return nil, ""
+}
+
+func (d *disk) holds(path string) bool {
+	root, _ := d.locate(path)
+	return root != nil
+}
+
+// name returns a path as findings and patterns spell it.
+func (d *disk) name(path string) string {
+	if path == d.top {
+		return "."
+	}
+	return filepath.ToSlash(strings.TrimPrefix(path, d.top+separator))
+}
+
+func (d *disk) open(path string) (*os.File, error) {
+	root, name := d.locate(path)
+	if root == nil {
+		return nil, fs.ErrNotExist
+	}
+	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// read returns what stands at path, which info describes, without following a link.
+func (d *disk) read(path string, info fs.FileInfo) file {
+	now := stampOf(info)
+	if c, ok := d.cache[path]; ok && c.stamp == now {
+		return c.file
+	}
+	f, ok := file{Mode: info.Mode()}, false
+	switch {
+	case f.isLink():
+		target, err := os.Readlink(path)
+		f.Data, ok = []byte(target), err == nil
+	case f.Mode.IsRegular() && info.Size() <= maxFileSize:
+		var err error
+		if f.Data, err = d.content(path); os.IsNotExist(err) {
+			return file{}
+		}
+		ok = err == nil
+	}
+	if !ok {
+		f.Data, f.Stamp = nil, fmt.Sprint(now)
+	} else if now.settledBy(d.quietAt) {
+		d.cache[path] = cached{now, f}
+	}
+	return f
+}
+
+func (d *disk) content(path string) ([]byte, error) {
+	f, err := d.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, fs.ErrInvalid
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fs.ErrInvalid
+	}
+	return data, err
+}
+
+// list returns the names in a directory, or none if it cannot be read.
+func (d *disk) list(path string) []string {
+	f, err := d.open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(0)
+	return names
+}
+
+// outerGitDir returns the repository that a workspace belongs to if it is a
+// linked worktree or a submodule, or "". Runs commit there, so it is checked too.
+func outerGitDir(top string) string {
+	follow := func(dir, name, prefix string) string {
+		d, err := openDisk(dir, "")
+		if err != nil {
+			return dir
+		}
+		defer d.close()
+		data, err := d.content(filepath.Join(dir, name))
+		if target := pointee(data, prefix); err == nil && target != "" {
+			return workspace.RealPath(join(dir, target))
+		}
+		return dir
+	}
+	outer := follow(follow(top, ".git", gitFilePrefix), "commondir", "")
+	if workspace.Contains(top, outer) || !isGitDir(func(name string) bool { return present(filepath.Join(outer, name)) }) {
+		return ""
+	}
+	return outer
+}
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// below reports whether a clean path lies strictly inside dir.
+func below(dir, path string) bool {
+	return len(path) > len(dir) && path[len(dir)] == filepath.Separator && path[:len(dir)] == dir
+}
+
+// join returns target as seen from dir.
+func join(dir, target string) string {
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(dir, target)
+}

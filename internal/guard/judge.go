@@ -1,0 +1,149 @@
+package guard
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+var (
+	execLine = regexp.MustCompile(`(?m)^[ \t\r]*(?:exec|x)[ \t\r].*\n?`)
+	// runConfiguration is the part that names commands in a file that JetBrains
+	// editors rewrite all the time.
+	runConfiguration = regexp.MustCompile(`(?s)<configuration\s.*?(?:</configuration>|\z)`)
+)
+
+// vet lets a harmless change into the baseline and sets any other aside. It
+// returns what stands at path afterwards.
+func (g *Guard) vet(path string, r role, f file) file {
+	was := g.base.Files[path]
+	if !f.exists() || f.same(was.file) && was.Roles&r != 0 {
+		return f
+	}
+	if was.Roles&r == 0 {
+		was = record{} // what is harmless as config need not be as a hook
+	}
+	why, rest := g.judge(path, r, was.file, f)
+	if why == "" || (r == asTask || r == asHook) && g.exempt(path) {
+		g.base.accept(path, r, f)
+		return f
+	}
+	if was.exists() && was.Stamp == "" {
+		rest = was.file
+	}
+	keptAt, err := g.setAside(path, f, rest)
+	if err != nil {
+		g.reportOnce(Finding{Path: g.disk.name(path), Why: fmt.Sprintf("%s, and it could not be set aside (%v)", why, err)})
+		return file{}
+	}
+	g.report(Finding{Path: g.disk.name(path), Why: why, KeptAt: keptAt})
+	return rest
+}
+
+func (g *Guard) exempt(path string) bool {
+	return patterns(g.opts.Config().Files.NotProtected).match(g.disk.name(path))
+}
+
+// judge says why the change from was to f is harmful, or "". If part of f is
+// harmless, rest is that part.
+func (g *Guard) judge(path string, r role, was, f file) (why string, rest file) {
+	dir := filepath.Dir(path)
+	switch {
+	case r == asUnlisted:
+		return "the folder could not be listed, which would hide a repository in it, so it was made readable", rest
+	case f.isLink():
+		return "it is a link that would lead git or an editor to other settings", rest
+	case r == asBinary:
+		return "it is farhand's own program", rest
+	case !f.legible():
+		return "it is too large, unreadable or not a regular file, so it cannot be checked", rest
+	case len(bytes.TrimSpace(f.Data)) == 0:
+		return "", rest
+	}
+	switch r {
+	case asHook:
+		if !g.base.hasCopy(path, r, f) {
+			why = hookReason
+		}
+	case asTask:
+		if !g.base.hasCopy(path, r, f) && !sameRunConfigurations(path, was, f) {
+			why = "an editor, agent or shell would take commands from it"
+		}
+	case asConfig:
+		return judgeConfig(was, f, func(s setting) bool { return g.disk.harmless(dir, s) })
+	case asModules:
+		return judgeConfig(was, f, func(s setting) bool {
+			return s.key != "update" && s.key != "url" || g.disk.harmless(dir, s)
+		})
+	case asGitFile:
+		if target := pointee(f.Data, gitFilePrefix); target != "" && !g.disk.leadsInside(dir, target) {
+			why = "it points git at a repository that farhand cannot check"
+		}
+	case asCommonDir:
+		if pointee(f.Data, "") != "../.." || filepath.Base(filepath.Dir(dir)) != "worktrees" || !g.disk.leadsInside(dir, "../..") {
+			why = "it points git at other config and hooks"
+		}
+	case asBackLink:
+		// A worktree in the sandbox's own /tmp or $SCRATCH is nowhere on the host.
+		if target := pointee(f.Data, ""); !g.disk.leadsInside(dir, target) && present(filepath.Dir(join(dir, target))) {
+			why = "it points git at a folder outside the workspace"
+		}
+	case asTodo:
+		if !allIn(execLine, was, f) {
+			why, rest = "git rebase --continue would run its exec lines", file{Mode: f.Mode, Data: execLine.ReplaceAll(f.Data, nil)}
+		}
+	case asStrategy:
+		if !strategies[strings.TrimSpace(string(f.Data))] {
+			why = "git rebase --continue would run the merge strategy that it names"
+		}
+	}
+	return why, rest
+}
+
+func judgeConfig(was, f file, harmless func(setting) bool) (why string, rest file) {
+	earlier, _ := parseConfig(was.Data)
+	known := map[setting]bool{}
+	for _, s := range earlier {
+		known[s] = true
+	}
+	settings, err := parseConfig(f.Data)
+	if err != nil {
+		why = "it is not valid git config, so it cannot be checked"
+	}
+	settings = slices.DeleteFunc(settings, func(s setting) bool {
+		harmful := !known[s] && !harmless(s)
+		if harmful && why == "" {
+			// Not the value, nor a subsection: either can hold a password.
+			why = fmt.Sprintf("it sets %.80s, which is not among the git settings known to run no command", s.pattern())
+		}
+		return harmful
+	})
+	return why, file{Mode: f.Mode, Data: formatConfig(settings)}
+}
+
+func sameRunConfigurations(path string, was, f file) bool {
+	return strings.HasSuffix(filepath.ToSlash(path), "/.idea/workspace.xml") && was.legible() && allIn(runConfiguration, was, f)
+}
+
+// allIn reports whether each match of re in f was there before.
+func allIn(re *regexp.Regexp, was, f file) bool {
+	known := map[string]bool{}
+	for _, match := range re.FindAllString(string(was.Data), -1) {
+		known[match] = true
+	}
+	return !slices.ContainsFunc(re.FindAllString(string(f.Data), -1), func(match string) bool { return !known[match] })
+}
+
+// leadsInside reports whether target, seen from dir, is a place that the guard
+// checks, and is reached through no link.
+func (d *disk) leadsInside(dir, target string) bool {
+	path := join(dir, target)
+	// After a link, ".." does not undo the name before it.
+	plain := filepath.Clean(target) == strings.TrimSuffix(strings.TrimPrefix(filepath.FromSlash(target), "."+separator), separator)
+	return plain && d.holds(path) && workspace.RealPath(path) == path
+}

@@ -1,0 +1,103 @@
+package guard
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/sandbox"
+)
+
+// maxPins bounds what mounts add to the start of a run. Whatever is left
+// unpinned is still checked.
+const maxPins = 48
+
+// choosePins pins farhand's binary, the workspace's own repository, and then the
+// places nearest the top.
+func (g *Guard) choosePins() []sandbox.Pin {
+	var wanted []string
+	for path, r := range g.last.places {
+		if g.wantsPin(path, r) {
+			wanted = append(wanted, path)
+		}
+	}
+	rank := func(path string) int {
+		switch {
+		case path == g.self:
+			return 0
+		case filepath.Dir(path) == filepath.Join(g.disk.top, ".git"):
+			return 1
+		}
+		return 2 + strings.Count(g.disk.name(path), "/")
+	}
+	slices.SortFunc(wanted, func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+
+	writable := map[string]bool{}
+	for _, path := range wanted {
+		var parents []string
+		covered := false
+		for dir := filepath.Dir(path); dir != g.disk.top; dir = filepath.Dir(dir) {
+			if open, pinned := writable[dir]; !pinned {
+				parents = append(parents, dir)
+			} else if !open {
+				covered = true
+			}
+		}
+		if covered || len(writable)+len(parents) >= maxPins || !present(path) {
+			continue
+		}
+		writable[path] = false
+		for _, dir := range parents {
+			writable[dir] = true
+		}
+	}
+	var pins []sandbox.Pin
+	for _, path := range slices.Sorted(maps.Keys(writable)) {
+		pins = append(pins, sandbox.Pin{Path: path, Writable: writable[path]})
+	}
+	return standing(pins)
+}
+
+func (g *Guard) wantsPin(path string, r role) bool {
+	top := g.disk.top
+	switch {
+	case !below(top, path):
+		return false
+	case r == asBinary:
+		return true
+	case r == asGitFile:
+		return filepath.Dir(path) == top
+	case r == asConfig:
+		// git rewrites a submodule's config at each update, and a cherry-pick's options as it goes.
+		name := g.disk.name(path)
+		if strings.Contains(name, ".git/modules/") || strings.Contains(name, ".git/worktrees/") || strings.HasSuffix(name, "sequencer/opts") {
+			return false
+		}
+	case r != asHook && r != asTask:
+		return false
+	}
+	// A pinned folder cannot be removed, and a run may clear away what a run made.
+	for dir := filepath.Dir(path); dir != top; dir = filepath.Dir(dir) {
+		if g.base.Made[dir] && dir != filepath.Join(top, ".git") {
+			return false
+		}
+	}
+	return !g.exempt(path)
+}
+
+// standing drops the pins whose paths are gone, or no longer safe to mount.
+func standing(pins []sandbox.Pin) []sandbox.Pin {
+	var dropped []string
+	return slices.DeleteFunc(pins, func(pin sandbox.Pin) bool {
+		info, err := os.Lstat(pin.Path)
+		drop := err != nil || !info.IsDir() && !info.Mode().IsRegular() ||
+			slices.ContainsFunc(dropped, func(dir string) bool { return below(dir, pin.Path) })
+		if drop {
+			dropped = append(dropped, pin.Path)
+		}
+		return drop
+	})
+}

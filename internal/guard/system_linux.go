@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func stampOf(info fs.FileInfo) stamp {
+	stat := info.Sys().(*syscall.Stat_t)
+	// Unlike the time of modification, ctime cannot be set back.
+	return stamp{inode: stat.Ino, size: info.Size(), changed: stat.Ctim.Nano()}
+}
+
+// readDir reads through a second descriptor, since a file opened in an
+// [os.Root] would lstat every entry to learn its type.
+func readDir(dir *os.File) []fs.DirEntry {
+	fd, err := unix.FcntlInt(dir.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		dir = os.NewFile(uintptr(fd), dir.Name())
+		defer dir.Close()
+	}
+	entries, _ := dir.ReadDir(0)
+	return entries
+}
+
+// notifier is inotify. The kernel queues an event before the call that caused
+// it returns, so a drain misses nothing that has already happened.
+type notifier struct {
+	fd     int // -1 if there is none to be had
+	budget int
+	paths  map[int]string // by watch
+	buffer []byte
+}
+
+func newNotifier() *notifier {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return &notifier{fd: -1}
+	}
+	// The user's editors and dev servers draw on the same allowance.
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	allowance, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return &notifier{fd: fd, budget: max(allowance, 8192) / 4, paths: map[int]string{}, buffer: make([]byte, 64<<10)}
+}
+
+// add watches an open folder, and returns the watch, or 0 if it cannot.
+func (n *notifier) add(dir *os.File, path string) int {
+	if len(n.paths) >= n.budget {
+		return 0
+	}
+	watch, err := unix.InotifyAddWatch(n.fd, "/proc/self/fd/"+strconv.Itoa(int(dir.Fd())),
+		unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE|unix.IN_ATTRIB|unix.IN_ONLYDIR)
+	// A folder has one watch, which may still serve the name that it was moved from.
+	if _, taken := n.paths[watch]; err != nil || taken {
+		return 0
+	}
+	n.paths[watch] = path
+	return watch
+}
+
+func (n *notifier) remove(watch int) {
+	if watch != 0 {
+		delete(n.paths, watch)
+		_, _ = unix.InotifyRmWatch(n.fd, uint32(watch)) // fails if the folder is gone, and the watch with it
+	}
+}
+
+// drain passes on the queued events, and reports whether those were all.
+func (n *notifier) drain(changed func(event)) (complete bool) {
+	if n.fd < 0 {
+		return true
+	}
+	complete = true
+	// The bound is for a process that makes events as fast as they are read.
+	for range 256 {
+		size, err := unix.Read(n.fd, n.buffer)
+		if err != nil {
+			return complete && errors.Is(err, unix.EAGAIN)
+		}
+		for rest := n.buffer[:size]; len(rest) > 0; {
+			watch, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
+			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
+			name := string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))
+			rest = rest[end:]
+			complete = complete && mask&unix.IN_Q_OVERFLOW == 0
+			if dir, ok := n.paths[int(watch)]; ok && mask&unix.IN_IGNORED == 0 {
+				changed(event{dir: dir, name: name, isDir: mask&unix.IN_ISDIR != 0, attributes: mask&unix.IN_ATTRIB != 0})
+			}
+		}
+	}
+	return false
+}
+
+func (n *notifier) close() {
+	if n.fd >= 0 {
+		unix.Close(n.fd)
+	}
+}
