@@ -123,7 +123,7 @@ func plainCommands(script string) (commands [][]word) {
 }
 
 // ambiguous reports text that the parser and a shell might split differently:
-// control characters, and comments that touch a word or a continued line.
+// control characters, and a continued line that meets a #, $ or backslash.
 func ambiguous(script string) bool {
 	if strings.ContainsFunc(script, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		return true

@@ -38,12 +38,21 @@ var wrappers = map[string]wrapper{
 	"nohup": {}, "setsid": {}, "builtin": {}, "busybox": {}, "caffeinate": {}, "unbuffer": {},
 }
 
-// among reports whether flag is in a list; of a cluster such as -Eu, the last letter counts.
-func among(list, flag string) bool {
-	if !strings.HasPrefix(flag, "--") && strings.Trim(flag[1:], "EHibnv0rt") == flag[len(flag)-1:] {
-		flag = "-" + flag[len(flag)-1:]
+func among(list, flag string) bool { return strings.Contains(" "+list+" ", " "+flag+" ") }
+
+// split returns the flag in an argument, and the value attached to it. In a
+// cluster such as -Eu, that is the first letter to take a value, or else the last.
+func (w wrapper) split(arg string) (flag, value string) {
+	if strings.HasPrefix(arg, "--") {
+		flag, value, _ = strings.Cut(arg, "=")
+		return flag, value
 	}
-	return strings.Contains(" "+list+" ", " "+flag+" ")
+	for i := 1; i < len(arg); i++ {
+		if flag = "-" + arg[i:i+1]; among(w.valued, flag) {
+			return flag, arg[i+1:]
+		}
+	}
+	return flag, ""
 }
 
 // command checks one command and whatever it would run in turn.
@@ -67,17 +76,19 @@ func (r *reader) command(args []word, input string) (output string) {
 		return output
 	}
 	switch {
-	case shells[name], name == "su", name == "runuser":
+	case shells[name]:
 		r.subshell(func() { r.shell(rest, input) })
+	case name == "su", name == "runuser":
+		if i := slices.IndexFunc(rest, func(w word) bool { return hasFlag([]word{w}, "c", "--command") }); i >= 0 && i+1 < len(rest) {
+			input = rest[i+1].text
+		}
+		r.subshell(func() { r.shell(nil, input) })
 	case name == "eval":
 		r.script(join(rest))
 	case name == "watch":
 		r.subshell(func() { r.script(join(r.skipFlags(wrapper{valued: "-n --interval"}, rest))) })
 	case name == "trap" && len(operands(rest)) > 1:
-		r.subshell(func() {
-			r.set("PWD", unknown)
-			r.script(operands(rest)[0].text)
-		})
+		r.later(func() { r.script(operands(rest)[0].text) })
 	case name == "find":
 		return r.find(args)
 	default:
@@ -128,11 +139,11 @@ func (r *reader) chdir(dir word) {
 // skipFlags returns the command after a wrapper's own arguments.
 func (r *reader) skipFlags(w wrapper, args []word) []word {
 	for ; len(args) > 0 && strings.HasPrefix(args[0].text, "-"); args = args[1:] {
-		flag, value, attached := strings.Cut(args[0].text, "=")
+		flag, value := w.split(args[0].text)
 		if among(w.inert, flag) {
 			return nil
 		}
-		if !attached && among(w.valued, flag) && len(args) > 1 {
+		if value == "" && among(w.valued, flag) && len(args) > 1 {
 			args = args[1:]
 			value = args[0].text
 		}
@@ -170,11 +181,9 @@ func (r *reader) wrapped(name string, w wrapper, args []word, input string) stri
 
 // shell reads the script that a shell is given with -c, or on its input.
 func (r *reader) shell(args []word, input string) {
-	inline, fromInput := false, true
+	inline := false
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i].text; {
-		case arg == "--command":
-			inline = true
 		case strings.HasPrefix(arg, "--"):
 		case strings.HasPrefix(arg, "-"), strings.HasPrefix(arg, "+"):
 			inline = inline || strings.Contains(arg, "c")
@@ -187,14 +196,13 @@ func (r *reader) shell(args []word, input string) {
 			}
 			r.script(arg)
 			return
-		default: // a script's file, or the user for su
-			fromInput = fromInput && hasFlag(args[:i], "s", "")
-			if !fromInput && i > 0 {
-				return
-			}
+		case hasFlag(args[:i], "s", ""):
+			i = len(args) // the rest are the script's parameters
+		default:
+			return // the script is in a file
 		}
 	}
-	if fromInput && input != unknown {
+	if input != unknown {
 		r.script(input)
 	}
 }

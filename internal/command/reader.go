@@ -32,6 +32,9 @@ type reader struct {
 	err                 error // the first refusal, which ends the reading
 }
 
+// deferred is set, as if a variable, while [reader.later] reads.
+const deferred = "(deferred)"
+
 type binding struct{ name, value string }
 
 func (r *reader) fail(err error) {
@@ -49,7 +52,7 @@ func (r *reader) spend(bytes int) bool {
 }
 
 func (r *reader) variable(name string) string {
-	if value, ok := r.vars[name]; ok {
+	if value, ok := r.vars[name]; ok && (value != "" || r.vars[deferred] != "yes") {
 		return value
 	}
 	return unknown
@@ -59,7 +62,11 @@ func (r *reader) set(name, value string) {
 	if len(value) > maxValue {
 		value = unknown
 	}
-	r.undo = append(r.undo, binding{name, r.variable(name)})
+	old, ok := r.vars[name]
+	if !ok {
+		old = unknown
+	}
+	r.undo = append(r.undo, binding{name, old})
 	r.vars[name] = value
 }
 
@@ -259,8 +266,24 @@ func (r *reader) loop(loop *syntax.ForClause) {
 	}
 }
 
-// function reads a body where it is declared, though not in the directory of
-// that place, which need not be that of the call.
+// later reads code that will run at some other time: in an unknown directory,
+// and after empty variables may have been filled. What it sets is unknown from now on.
+func (r *reader) later(read func()) {
+	var changed []binding
+	r.subshell(func() {
+		r.set("PWD", unknown)
+		r.set(deferred, "yes")
+		mark := len(r.undo)
+		read()
+		changed = slices.Clone(r.undo[mark:])
+	})
+	for _, b := range changed {
+		if b.name != "PWD" && r.spend(parseCost) {
+			r.set(b.name, unknown)
+		}
+	}
+}
+
 func (r *reader) function(f *syntax.FuncDecl) {
 	if f.Name == nil {
 		return
@@ -269,11 +292,8 @@ func (r *reader) function(f *syntax.FuncDecl) {
 	if forksItself(name, f.Body, false, 0) {
 		r.refuse([]word{{text: name + "()"}}, "is a fork bomb")
 	}
-	r.set(name+"()", "")
-	r.subshell(func() {
-		r.set("PWD", unknown)
-		r.statement(f.Body, unknown)
-	})
+	r.set(name+"()", "yes")
+	r.later(func() { r.statement(f.Body, unknown) })
 }
 
 // forksItself reports whether stmt calls name in a new process, on no condition.

@@ -20,9 +20,10 @@ var (
 	launchers = []string{
 		"npx", "bunx", "uvx", "npm run", "npm run-script", "npm exec", "npm x", "pnpm run", "pnpm exec", "pnpm dlx", "yarn run",
 		"yarn exec", "yarn dlx", "bun run", "bun x", "deno run", "deno task", "deno eval", "go run", "uv run", "uv pip", "uv tool",
-		"poetry run", "pipenv run", "pipx run", "conda run", "mamba run", "bundle exec", "nix run", "docker run", "docker exec",
-		"docker compose", "podman run", "podman exec", "kubectl exec",
+		"poetry run", "pipenv run", "pipx run", "conda run", "mamba run", "bundle exec", "nix run", "docker compose",
 	}
+	// containers are followed by a place, and then by any command at all.
+	containers = []string{"docker run", "docker exec", "podman run", "podman exec", "kubectl exec"}
 	subcommand = regexp.MustCompile(`^[A-Za-z][\w:.-]*$`)
 )
 
@@ -63,7 +64,7 @@ func telling(words []string) int {
 	}
 	_, wraps := wrappers[name]
 	switch {
-	case wraps, openEnded[name]:
+	case wraps, openEnded[name], slices.Contains(containers, name+" "+next):
 		return 0
 	case slices.Contains(launchers, name):
 		return after(1)
