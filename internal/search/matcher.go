@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/farhand-dev/farhand/internal/redact"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 type matcher struct {
 	re    *regexp.Regexp
 	clues []clue // every match holds one; empty if nothing is known
+
+	mask        func(string) string // nil for none
+	matchesMask bool                // masking a text may give it a clue
 }
 
 type clue struct {
@@ -45,7 +50,24 @@ func compile(pattern string) (*matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &matcher{re, cluesOf(tree)}, nil
+	return &matcher{re: re, clues: cluesOf(tree)}, nil
+}
+
+func (m *matcher) useMask(mask func(string) string) {
+	m.mask = mask
+	m.matchesMask = slices.ContainsFunc(m.clues, func(c clue) bool { return redact.MayIntroduce(string(c.text)) })
+}
+
+// masked returns text as it is to be searched. Most files cannot match either way,
+// and are spared the work.
+func (m *matcher) masked(text []byte) []byte {
+	if m.mask == nil {
+		return text
+	}
+	if !m.matchesMask && !m.mayMatch(text) {
+		return nil
+	}
+	return []byte(m.mask(string(text)))
 }
 
 func cluesOf(re *syntax.Regexp) (clues []clue) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/textfile"
 )
 
@@ -40,7 +41,7 @@ func (m *matcher) scan(ctx context.Context, f *os.File, name string, named bool,
 	start := buf[:n]
 	hasNUL := bytes.IndexByte(start, 0) >= 0
 	if n < bufferSize && !hasNUL && isPlain(start) { // most files need no more than this
-		c.add(start)
+		c.add(m.masked(start))
 		return c.matches, c.size, nil
 	}
 
@@ -48,7 +49,11 @@ func (m *matcher) scan(ctx context.Context, f *os.File, name string, named bool,
 	if !isText {
 		return nil, 0, errBinary
 	}
-	pieces := bufio.NewScanner(format.NewReader(ctx, f))
+	text := format.NewReader(ctx, f)
+	if m.mask != nil {
+		text = redact.NewReader(text, m.mask)
+	}
+	pieces := bufio.NewScanner(text)
 	pieces.Buffer(buf[:], maxLine)
 	pieces.Split(wholeLines)
 	for first := true; c.size <= room && pieces.Scan(); first = false {

@@ -27,6 +27,9 @@ type Query struct {
 	// Room is how many characters of matches the caller can use. The search ends
 	// soon after it has found more.
 	Room int
+	// Mask, if set, redacts each file before it is searched, so that no pattern can
+	// tell anything about what it hides.
+	Mask func(string) string
 }
 
 // Result is what a search found, and what it passed over.
@@ -35,7 +38,7 @@ type Result struct {
 	// they fit the query's Room, they are all that there are.
 	Matches []string
 	// The numbers of files searched, and of files or directories that were not.
-	Searched, Ignored, Binary, Unreadable int
+	Searched, Ignored, Binary, Secret, Unreadable int
 }
 
 // Run searches. It follows no link except those in the query's Path.
@@ -44,6 +47,7 @@ func Run(ctx context.Context, w *workspace.Workspace, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	m.useMask(q.Mask)
 	globs, err := parseGlobs(q.Glob)
 	if err != nil {
 		return Result{}, err
@@ -52,7 +56,7 @@ func Run(ctx context.Context, w *workspace.Workspace, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	s := &search{Query: q, matcher: m, globs: globs, start: filepath.ToSlash(start.Name)}
+	s := &search{Query: q, w: w, matcher: m, globs: globs, start: filepath.ToSlash(start.Name)}
 	s.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	if info, statErr := f.Stat(); statErr == nil && !info.IsDir() {
 		s.scan(ctx, f, start.String(), true)
@@ -82,6 +86,7 @@ func Run(ctx context.Context, w *workspace.Workspace, q Query) (Result, error) {
 // file that is begun is finished, so the first matches never depend on timing.
 type search struct {
 	Query
+	w       *workspace.Workspace
 	matcher *matcher
 	globs   globs
 	start   string // relative to its root, with slashes
@@ -157,6 +162,8 @@ func (s *search) walk(ctx context.Context, dir *workspace.Dir, inherited rules) 
 		case !s.globs.admit(name, strings.TrimPrefix(name, s.start+"/"), entry.IsDir()):
 		case ignores.ignore(name, entry.IsDir()):
 			s.result.Ignored++
+		case !entry.IsDir() && s.w.IsSecret(workspace.Location{Root: dir.Root, Name: filepath.FromSlash(name), Scratch: dir.Scratch}):
+			s.result.Secret++
 		default:
 			if err := s.visit(ctx, dir, entry, path.Join(shown, entry.Name()), ignores); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				s.result.Unreadable++

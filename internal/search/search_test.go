@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/redact"
+	"github.com/farhand-dev/farhand/internal/secret"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
@@ -80,7 +83,7 @@ func TestChoosingFiles(t *testing.T) {
 	for name, target := range map[string]string{"loop": ".", "away": outside.Path, "away.ts": outside.Path + "/far.ts"} {
 		must(t, os.Symlink(target, filepath.Join(w.Path, name)))
 	}
-	for q, want := range map[Query]string{
+	for q, want := range map[*Query]string{
 		{Glob: "*.{ts,tsx}"}:            "a.ts|b.tsx|src/d.ts|src/lib/f.ts",
 		{Glob: "*.go, *.{tsx,jsx}"}:     "b.tsx|c.go",
 		{Glob: "./src/*.ts"}:            "src/d.ts",
@@ -91,7 +94,7 @@ func TestChoosingFiles(t *testing.T) {
 		{Path: "out"}:                   "out/g.log",
 		{Glob: "*.log", Ignored: true}:  "out/g.log|src/e.log",
 	} {
-		if got := filesWith(t, w, q); got != want {
+		if got := filesWith(t, w, *q); got != want {
 			t.Errorf("%+v: got %s, want %s", q, got, want)
 		}
 	}
@@ -134,6 +137,16 @@ func BenchmarkGoSource(b *testing.B) {
 	b.Run("search", func(b *testing.B) {
 		for b.Loop() {
 			_, err := Run(b.Context(), w, Query{Pattern: pattern, Room: 8000})
+			must(b, err)
+		}
+	})
+	b.Run("guarded", func(b *testing.B) {
+		guarded := &workspace.Workspace{Path: w.Path}
+		secrets := secret.New(guarded, config.Default)
+		guarded.Secret = secrets.Is
+		q := Query{Pattern: pattern, Room: 8000, Mask: redact.New(secrets.Literals).Mask}
+		for b.Loop() {
+			_, err := Run(b.Context(), guarded, q)
 			must(b, err)
 		}
 	})

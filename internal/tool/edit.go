@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/textfile"
 )
 
@@ -33,13 +34,16 @@ func (a *editArgs) Check() error { return checkWritePath(a.Path) }
 func (a *editArgs) Plan(env *Env) (Plan, error) { return a.target.plan(env, "edit", a.Path), nil }
 
 func (a *editArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	if err := env.Workspace.RefuseSecret(a.Path); err != nil {
+		return Result{}, err
+	}
 	at, err := a.target.locate(env, a.Path)
 	if err != nil {
 		return Result{}, err
 	}
 	var change textfile.Change
 	err = env.Workspace.Update(env.Caller, at, func(data []byte) (_ []byte, err error) {
-		if change, err = textfile.Replace(data, a.Old, a.New, a.All); err != nil {
+		if change, err = a.replace(ctx, data, env.Mask); err != nil {
 			return nil, fmt.Errorf("%s was not changed: %w", at, err)
 		}
 		return change.Data, context.Cause(ctx)
@@ -47,7 +51,11 @@ func (a *editArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	text := fmt.Sprintf("Edited %s in %s.\n%s", at, count(change.Matches, "place"), change.Diff)
+	text := fmt.Sprintf("Edited %s in %s.\n", at, count(change.Matches, "place"))
+	if redact.HasMask(a.New) && !redact.HasMask(a.Old) {
+		text += maskStored + "\n"
+	}
+	text += change.Diff
 	limit := min(maxDiff, int(env.Config.Limits.TextChars))
 	return Result{Text: fitLines(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), limit, "[… the rest of the diff is not shown]")}, nil
 }

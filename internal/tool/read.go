@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/textfile"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
@@ -82,7 +83,7 @@ func (a *readArgs) page(env *Env, text io.Reader, heading string) (Result, error
 	longest := a.continuation(textfile.Place{Line: math.MaxInt32, Column: math.MaxInt32})
 	room := int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading+longest)
 	from := textfile.Place{Line: max(a.Offset, 1), Column: max(a.Column, 1)}
-	page, next, err := textfile.Page(text, from, cmp.Or(a.Limit, math.MaxInt), room)
+	page, next, err := textfile.Page(redact.NewReader(text, env.Mask), from, cmp.Or(a.Limit, math.MaxInt), room)
 	if err != nil {
 		return Result{}, err
 	}

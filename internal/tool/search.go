@@ -30,7 +30,7 @@ func (a *searchArgs) Plan(*Env) (Plan, error) {
 
 func (a *searchArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	limit := int(env.Config.Limits.TextChars)
-	found, err := search.Run(ctx, env.Workspace, search.Query{Pattern: a.Pattern, Glob: a.Glob, Path: a.Path, Ignored: a.Ignored, Room: limit})
+	found, err := search.Run(ctx, env.Workspace, search.Query{Pattern: a.Pattern, Glob: a.Glob, Path: a.Path, Ignored: a.Ignored, Room: limit, Mask: env.Mask})
 	if err != nil {
 		return Result{}, err
 	}
@@ -49,6 +49,9 @@ func noMatches(found search.Result) string {
 	var skipped []string
 	if found.Binary > 0 {
 		skipped = append(skipped, count(found.Binary, "binary file"))
+	}
+	if found.Secret > 0 {
+		skipped = append(skipped, count(found.Secret, "secret file"))
 	}
 	if found.Ignored > 0 {
 		skipped = append(skipped, count(found.Ignored, "path")+" that git ignores (ignored=true searches those)")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
@@ -28,10 +29,13 @@ func (a *writeArgs) Check() error { return checkWritePath(a.Path) }
 
 func (a *writeArgs) Plan(env *Env) (Plan, error) { return a.target.plan(env, "write", a.Path), nil }
 
-func (a *writeArgs) Do(_ context.Context, env *Env) (Result, error) {
+func (a *writeArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	at, err := a.target.locate(env, a.Path)
 	if err != nil {
 		return Result{}, err
+	}
+	if err := refuseMaskOverValue(ctx, env, at, a.Content); err != nil {
+		return Result{}, fmt.Errorf("%s was not changed: %w", at, err)
 	}
 	written, err := env.Workspace.WriteAs(env.Caller, at, strings.NewReader(a.Content))
 	if err != nil {
@@ -42,9 +46,14 @@ func (a *writeArgs) Do(_ context.Context, env *Env) (Result, error) {
 		verb = "Created"
 	}
 	text := fmt.Sprintf("%s %s (%s).", verb, at, count(written.Bytes, "byte"))
-	if written.Rescued != "" {
+	if written.Rescued != "" && written.Hidden {
+		text += fmt.Sprintf("\nIt is a secret file, and what it held is now overwritten. Tell the user that a copy is in %s.", written.Rescued)
+	} else if written.Rescued != "" {
 		text += fmt.Sprintf("\nThe file had changed since you last read or wrote it, and that newer content is now overwritten. "+
 			"A copy is in %s; compare the two, and bring back what should stay.", written.Rescued)
+	}
+	if redact.HasMask(a.Content) {
+		text += "\n" + maskStored
 	}
 	return Result{Text: text}, nil
 }

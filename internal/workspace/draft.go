@@ -28,6 +28,9 @@ type draft struct {
 // draft stores content beside a location. Every write begins here, and goes to
 // exactly that location. The caller must discard the draft, committed or not.
 func (w *Workspace) draft(at Location, content io.Reader) (*draft, error) {
+	if err := w.refuseWrite(at); err != nil {
+		return nil, err
+	}
 	dir, err := parent(at, true)
 	if err != nil {
 		return nil, err

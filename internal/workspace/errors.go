@@ -46,11 +46,11 @@ func unsettled(at Location) error {
 }
 
 // explain puts the system's errors about a location in a caller's terms.
-func explain(at Location, err error) error {
+func (w *Workspace) explain(at Location, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		next := "read its directory to see what is there"
-		if near, ok := nearest(at); ok {
+		if near, ok := w.nearest(at); ok {
 			next = fmt.Sprintf("did you mean %s?", near)
 		}
 		return fault.New(http.StatusNotFound, "no_file", "there is no file %s; %s", at, next)
@@ -73,7 +73,8 @@ func cause(err error) error {
 }
 
 // nearest returns an existing location whose names are each close to those of at.
-func nearest(at Location) (Location, bool) {
+// It is never a secret file.
+func (w *Workspace) nearest(at Location) (Location, bool) {
 	near := Location{Root: at.Root, Name: ".", Scratch: at.Scratch}
 	for name := range strings.SplitSeq(at.Name, string(filepath.Separator)) {
 		dir, err := parent(near.join(name), false)
@@ -85,7 +86,7 @@ func nearest(at Location) (Location, bool) {
 		best, bestScore := "", 0.55
 		for _, entry := range entries {
 			score := similar.Score(strings.ToLower(name), strings.ToLower(entry.Name()))
-			if score > bestScore || entry.Name() == name {
+			if (score > bestScore || entry.Name() == name) && !w.IsSecret(near.join(entry.Name())) {
 				best, bestScore = entry.Name(), score
 			}
 		}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -31,8 +32,12 @@ func (f Folder) locate(name string) (Location, error) {
 
 // Check reports whether name could be written.
 func (f Folder) Check(name string) error {
-	_, err := f.locate(name)
-	return err
+	at, err := f.locate(name)
+	if err != nil {
+		return err
+	}
+	// A link would take the place of the name itself, and all else that of its target.
+	return cmp.Or(f.w.refuseWrite(at), f.w.refuseWrite(f.at.join(filepath.FromSlash(name))))
 }
 
 // Dir makes a directory.
@@ -41,9 +46,12 @@ func (f Folder) Dir(name string) error {
 	if err != nil || at.Name == "." {
 		return err
 	}
+	if err := f.w.refuseWrite(at); err != nil {
+		return err
+	}
 	dir, err := parent(at.join("child"), true)
 	if err != nil {
-		return explain(at, err)
+		return f.w.explain(at, err)
 	}
 	return dir.Close()
 }
@@ -57,7 +65,7 @@ func (f Folder) File(name string, executable bool, content io.Reader) error {
 	if _, err := f.w.WriteAs("", at, content); err != nil || !executable {
 		return err
 	}
-	file, err := open(at)
+	file, err := f.w.open(at)
 	if err != nil {
 		return err
 	}
@@ -77,9 +85,12 @@ func (f Folder) Symlink(name, target string) error {
 	}
 	base := filepath.Base(name)
 	at = at.join(base)
+	if err := f.w.refuseWrite(at); err != nil {
+		return err
+	}
 	dir, err := parent(at, true)
 	if err != nil {
-		return explain(at, err)
+		return f.w.explain(at, err)
 	}
 	defer dir.Close()
 	if info, err := dir.root.Lstat(base); err == nil && info.Mode()&fs.ModeSymlink != 0 {
@@ -88,5 +99,5 @@ func (f Folder) Symlink(name, target string) error {
 	if err = dir.root.Symlink(target, base); errors.Is(err, fs.ErrExist) {
 		return fault.New(http.StatusConflict, "exists", "%s exists and would be replaced by a link; remove it first", at)
 	}
-	return explain(at, err)
+	return f.w.explain(at, err)
 }

@@ -9,25 +9,31 @@ import (
 	"strings"
 )
 
-// Open opens a regular file or a directory for reading. It refuses FIFOs,
-// sockets and devices without opening them.
+// Open opens a regular file or a directory for reading. It refuses secret
+// files, FIFOs, sockets and devices without opening them.
 func (w *Workspace) Open(path string) (*os.File, Location, error) {
+	if err := w.RefuseSecret(path); err != nil {
+		return nil, Location{}, err
+	}
 	at, err := w.Locate(path)
+	if err == nil {
+		err = w.refuseRead(at)
+	}
 	if err != nil {
 		return nil, at, err
 	}
-	f, err := open(at)
+	f, err := w.open(at)
 	return f, at, err
 }
 
-func open(at Location) (*os.File, error) {
+func (w *Workspace) open(at Location) (*os.File, error) {
 	dir, err := parent(at, false)
 	if err != nil {
-		return nil, explain(at, err)
+		return nil, w.explain(at, err)
 	}
 	defer dir.Close()
 	f, _, err := dir.Open(filepath.Base(at.Name))
-	return f, explain(at, err)
+	return f, w.explain(at, err)
 }
 
 // Dir is an open directory. Its methods take the name of an entry, follow no

@@ -97,7 +97,7 @@ func TestALinkMadeAfterLocatingIsNotFollowed(t *testing.T) {
 	for _, name := range []string{"dir/file", "link"} {
 		_, err := w.WriteAs("", w.at(name), strings.NewReader("x"))
 		refused(t, err, "not_a_file", "")
-		_, err = open(w.at(name))
+		_, err = w.open(w.at(name))
 		refused(t, err, "not_a_file", "")
 	}
 	w.holds(t, "real/file", "kept")

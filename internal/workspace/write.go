@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,9 @@ type WriteResult struct {
 	// Rescued is the path of a copy of what was overwritten, if that had changed
 	// since the caller last saw it.
 	Rescued string
+	// Hidden says that the file is a secret one, which no caller sees. The copy is
+	// then in the state directory, for the user alone.
+	Hidden bool
 }
 
 // Write stores content at path, and creates its parents. The file changes only
@@ -53,13 +57,13 @@ func (w *Workspace) WriteAs(caller string, at Location, content io.Reader) (Writ
 	// Content may arrive slowly, so it is drafted before the lock is taken.
 	d, err := w.draft(at, content)
 	if err != nil {
-		return WriteResult{}, explain(at, err)
+		return WriteResult{}, w.explain(at, err)
 	}
 	defer d.discard()
 	w.changing.Lock()
 	defer w.changing.Unlock()
 	result, err := w.overwrite(caller, d)
-	return result, explain(at, err)
+	return result, w.explain(at, err)
 }
 
 func (w *Workspace) overwrite(caller string, d *draft) (WriteResult, error) {
@@ -75,9 +79,10 @@ func (w *Workspace) overwrite(caller string, d *draft) (WriteResult, error) {
 		return result, d.commit(old)
 	}
 	written := versionOf(d.file)
-	if seen, ok := w.seen.get(caller, d.at); ok && old != nil {
+	result.Hidden = w.IsSecret(d.at)
+	if seen, ok := w.seen.get(caller, d.at); (ok || result.Hidden) && old != nil {
 		if present := versionOf(old); present != seen && present != written {
-			if result.Rescued, err = w.rescue(d.at, old); err != nil {
+			if result.Rescued, err = w.rescue(d.at, old, result.Hidden); err != nil {
 				return result, fmt.Errorf("%s has changed since you last read it, and no copy could be kept: %w", d.at, err)
 			}
 		}
@@ -89,25 +94,34 @@ func (w *Workspace) overwrite(caller string, d *draft) (WriteResult, error) {
 	return result, nil
 }
 
-// rescue copies a file into the scratch folder, and returns the copy's path.
-func (w *Workspace) rescue(from Location, f *os.File) (string, error) {
+// rescue copies a file into the scratch folder or, if it is to stay hidden, beside
+// that folder. It returns the copy's path.
+func (w *Workspace) rescue(from Location, f *os.File, hidden bool) (string, error) {
 	at := Location{Root: w.Scratch, Name: filepath.Join("overwritten", store.NewID(), filepath.Base(from.Name)), Scratch: true}
+	path := at.String()
+	if hidden {
+		at.Root = filepath.Dir(w.Scratch)
+		path = at.Path()
+	}
 	d, err := w.draft(at, whole(f))
 	if err != nil {
 		return "", err
 	}
 	defer d.discard()
-	return at.String(), d.commit(nil)
+	return path, d.commit(nil)
 }
 
 // Update replaces the content of an existing file with what change makes of it.
 // Updates run one after the other. If another program saves the file meanwhile,
 // change is called again with the new content.
 func (w *Workspace) Update(caller string, at Location, change func([]byte) ([]byte, error)) error {
+	if err := cmp.Or(w.refuseRead(at), w.refuseWrite(at)); err != nil {
+		return err
+	}
 	w.changing.Lock()
 	defer w.changing.Unlock()
 	for range maxAttempts {
-		before, err := load(at)
+		before, err := w.load(at)
 		if err != nil {
 			return err
 		}
@@ -116,14 +130,14 @@ func (w *Workspace) Update(caller string, at Location, change func([]byte) ([]by
 			return err
 		}
 		if done, err := w.swap(caller, at, before, after); done || err != nil {
-			return explain(at, err)
+			return w.explain(at, err)
 		}
 	}
 	return unsettled(at)
 }
 
-func load(at Location) ([]byte, error) {
-	f, err := open(at)
+func (w *Workspace) load(at Location) ([]byte, error) {
+	f, err := w.open(at)
 	if err != nil {
 		return nil, err
 	}

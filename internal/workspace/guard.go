@@ -1,0 +1,41 @@
+package workspace
+
+import (
+	"net/http"
+	"path/filepath"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+// IsSecret reports whether the file at a location may not be read.
+func (w *Workspace) IsSecret(at Location) bool {
+	return w.Secret != nil && !at.Scratch && at.Name != "." && w.Secret(at.Name)
+}
+
+// RefuseSecret refuses a path that is spelled as a secret file's, wherever it leads.
+func (w *Workspace) RefuseSecret(path string) error {
+	full := w.unalias(path, "$SCRATCH", "${SCRATCH}")
+	if !filepath.IsAbs(full) {
+		full = filepath.Join(w.Path, full)
+	}
+	if name, err := filepath.Rel(w.Path, full); err == nil && filepath.IsLocal(name) {
+		return w.refuseRead(Location{Root: w.Path, Name: name})
+	}
+	return nil
+}
+
+func (w *Workspace) refuseRead(at Location) error {
+	if !w.IsSecret(at) {
+		return nil
+	}
+	return fault.New(http.StatusForbidden, "secret",
+		"%s counts as a secret file, so it is not shown, searched, edited or sent; programs that you run can still use it. "+
+			"Ask the user for what you need, or to list it under files.not_secret in config.toml", at)
+}
+
+func (w *Workspace) refuseWrite(at Location) error {
+	if w.RefuseWrite == nil || at.Scratch || at.Name == "." {
+		return nil
+	}
+	return w.RefuseWrite(at.Name)
+}
