@@ -126,3 +126,12 @@ func (n *Network) dashboardPort(port uint16) bool {
 }
 
 func portOf(listener net.Listener) uint16 { return listener.Addr().(*net.TCPAddr).AddrPort().Port() }
+
+// ParsePort reads a port's number.
+func ParsePort(text string) (uint16, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return 0, fault.Invalid("%.80q is not a port; give a number from 1 to 65535", text)
+	}
+	return uint16(port), nil
+}

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/egress"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/network"
+)
+
+func (s *Server) listForwards(*gin.Context) (gin.H, error) {
+	return gin.H{"ok": true, "forwards": s.network.Forwards(), "warning": network.ForwardWarning}, nil
+}
+
+func (s *Server) forward(c *gin.Context) (gin.H, error) {
+	var body struct{ Port, To uint16 }
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return nil, err
+	}
+	if body.Port == 0 {
+		return nil, fault.Invalid(`the port is missing; send {"port": N}, where N is the one that the sandboxed server listens on`)
+	}
+	defer s.changes.advance()
+	f, err := s.network.Forward(body.Port, body.To, s.recordForward(c, "forward"))
+	return gin.H{"ok": true, "forward": f, "warning": network.ForwardWarning}, err
+}
+
+func (s *Server) unforward(c *gin.Context) (gin.H, error) {
+	port, err := network.ParsePort(c.Param("port"))
+	if err != nil {
+		return nil, err
+	}
+	defer s.changes.advance()
+	return gin.H{"ok": true}, s.network.Unforward(port, s.recordForward(c, "unforward"))
+}
+
+func (s *Server) recordForward(c *gin.Context, kind string) func(network.Forward) error {
+	return func(f network.Forward) error {
+		return s.db.Write(callerOf(c).Did(kind, "", fmt.Sprintf("port %d at %s", f.Port, f.URL)))
+	}
+}
+
+func (s *Server) allowHosts(c *gin.Context) (gin.H, error) {
+	var body struct {
+		Hosts      []string
+		Registries bool
+	}
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return nil, err
+	}
+	entries, err := egress.Entries(body.Hosts, body.Registries)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.config.Problem(); err != nil {
+		return nil, fault.New(http.StatusConflict, "bad_config", "%v", err)
+	}
+	if err := s.db.Write(callerOf(c).Did("allow_hosts", "", strings.Join(entries, " "))); err != nil {
+		return nil, err
+	}
+	defer s.changes.advance()
+	added, err := config.Allow(s.state.Config(), entries)
+	return gin.H{"ok": true, "added": append([]string{}, added...), "allow": s.config.Get().Network.Allow}, err
+}
