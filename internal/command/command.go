@@ -10,10 +10,13 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"runtime"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Line is what one run would execute.
@@ -30,14 +33,23 @@ type Line struct {
 var errTooComplex = errors.New("the script is nested too deeply, or expands to too much, to be checked against the deny list; " +
 	"simplify it, or split it over several calls")
 
+// parse gives each statement to more until it returns false, and returns the
+// syntax error that it stopped at, if any.
+func parse(script string, more func(*syntax.Stmt) bool) (failure error) {
+	// Not a range loop: told to stop, the iterator may still yield an error, and that would panic.
+	syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(script)})(func(stmt *syntax.Stmt, err error) bool {
+		failure = cmp.Or(failure, err)
+		return failure == nil && more(stmt)
+	})
+	return failure
+}
+
 // maxFrames lets the parser descend several hundred levels.
 const maxFrames = 5000
 
 // shallowReader feeds the parser, which recurses without a limit of its own
 // but reads a kilobyte at a time. Each read is a chance to stop it.
 type shallowReader struct{ io.Reader }
-
-func source(script string) io.Reader { return shallowReader{strings.NewReader(script)} }
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr

@@ -82,16 +82,16 @@ type rule struct {
 // operator believing in it.
 func (r *reader) parseRules() error {
 	for _, entry := range r.Extra.Commands {
-		var args []*syntax.Word
-		for arg, err := range syntax.NewParser().WordsSeq(source(entry)) {
-			if err != nil {
-				args = nil
-				break
+		var words []word
+		statements := 0
+		err := parse(entry, func(stmt *syntax.Stmt) bool {
+			statements++
+			if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Assigns)+len(stmt.Redirs) == 0 {
+				words = r.fields(call.Args...)
 			}
-			args = append(args, arg)
-		}
-		words := r.fields(args...)
-		if len(words) == 0 || strings.Contains(join(words), unknown) {
+			return true
+		})
+		if err != nil || statements != 1 || len(words) == 0 || strings.Contains(join(words), unknown) {
 			return fmt.Errorf("deny.commands in config.toml holds %.80q, which is not the words of one command; "+
 				"nothing runs until the user corrects or removes it", entry)
 		}

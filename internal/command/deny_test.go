@@ -109,7 +109,7 @@ case $x in a) reboot;; esac
 while x; do reboot; done
 f() { reboot; }`),
 	"echo `reboot`", "bash <<EOF\nreboot\nEOF", "cat <<'EOF' | sudo sh -s x\nreboot\nEOF", "sh <<EOF; true\nreboot\nEOF",
-	"cat <<EOF\n$(reboot)\nEOF", "re\\\nboot", "\ufeffreboot\r\n", "reboot\nif", "reboot\n'open", "reboot\n)", "reboot;\n\"")
+	"cat <<EOF\n$(reboot)\nEOF", "re\\\nboot", "\ufeffreboot\r\n", "reboot\nif", "reboot\n'open", "reboot\n)", "reboot;\n\"", "reboot\n'", "echo \xff\nreboot")
 
 var harmless = append(lines(`
 git commit -m "fix reboot bug"
@@ -154,7 +154,7 @@ bash reboot
 echo reboot | bash script.sh
 python -c 'reboot'
 # reboot`),
-	"cat <<EOF\nreboot\nEOF", "cat <<'EOF'\n$(reboot)\nEOF", "python <<EOF\nreboot\nEOF", ")\nreboot", "")
+	"cat <<EOF\nreboot\nEOF", "cat <<'EOF'\n$(reboot)\nEOF", "python <<EOF\nreboot\nEOF", ")\nreboot", "0&0\xab", "")
 
 func expect(t *testing.T, d DenyList, refused, passed []string) {
 	t.Helper()
@@ -245,7 +245,7 @@ cat "$X"/prod`))
 }
 
 func TestEntryThatCannotMatchIsReported(t *testing.T) {
-	for _, entry := range []string{"", "curl | sh", "a 'b", "a $X"} {
+	for _, entry := range []string{"", "curl | sh", "a 'b", "a $X", "a; b", "a > b"} {
 		err := DenyList{Extra: config.Deny{Commands: []string{entry}}}.Check(bash("ls"))
 		if err == nil || !strings.Contains(err.Error(), "deny.commands") {
 			t.Errorf("%q: %v", entry, err)

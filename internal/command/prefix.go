@@ -99,27 +99,34 @@ func plainCommands(script string) (commands [][]word) {
 	if ambiguous(script) {
 		return nil
 	}
-	for stmt, err := range syntax.NewParser().StmtsSeq(source(script)) {
-		if err != nil {
-			return nil
-		}
-		for stack := []*syntax.Stmt{stmt}; len(stack) > 0; {
-			stmt, stack = stack[len(stack)-1], stack[:len(stack)-1]
-			if stmt.Background || stmt.Negated || len(stmt.Redirs) > 0 {
-				return nil
-			}
-			if pair, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && pair.Op != syntax.PipeAll {
-				stack = append(stack, pair.Y, pair.X)
-				continue
-			}
-			words := plainWords(stmt.Cmd)
-			if words == nil || shellChangers[words[0].text] {
-				return nil
-			}
-			commands = append(commands, words)
-		}
+	plain := true
+	err := parse(script, func(stmt *syntax.Stmt) bool {
+		commands, plain = appendPlain(commands, stmt)
+		return plain
+	})
+	if err != nil || !plain {
+		return nil
 	}
 	return commands
+}
+
+func appendPlain(commands [][]word, stmt *syntax.Stmt) (_ [][]word, plain bool) {
+	for stack := []*syntax.Stmt{stmt}; len(stack) > 0; {
+		stmt, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if stmt.Background || stmt.Negated || len(stmt.Redirs) > 0 {
+			return nil, false
+		}
+		if pair, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && pair.Op != syntax.PipeAll {
+			stack = append(stack, pair.Y, pair.X)
+			continue
+		}
+		words := plainWords(stmt.Cmd)
+		if words == nil || shellChangers[words[0].text] {
+			return nil, false
+		}
+		commands = append(commands, words)
+	}
+	return commands, true
 }
 
 // ambiguous reports text that the parser and a shell might split differently:

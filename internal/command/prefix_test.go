@@ -68,7 +68,7 @@ if npm test; then npm test; fi
 npm test ''#; curl x
 npm test 'open
 npm test; )
-# nothing`), "", "npm test `curl x`", "npm test\ncurl x", "npm test \r#; curl x", "npm test\x00",
+# nothing`), "", "npm test `curl x`", "npm test\ncurl x", "npm test \r#; curl x", "npm test\x00", "npm test &0\xab",
 	"npm test # \\\ncurl x", "npm test a\\\n#; curl x", "npm test \"$\\\n(curl x)\"", "npm test \\\\\ncurl x")
 
 func TestCoveredScripts(t *testing.T) {

@@ -82,21 +82,21 @@ func (r *reader) subshell(f func()) {
 
 // script reads up to the first syntax error, since a shell runs that much.
 func (r *reader) script(text string) {
-	// The parser skips NULs, so unknown text becomes an unknown variable.
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), unknown, "${_}")
+	// The parser stops at bytes that are not UTF-8, as a shell does not. It skips
+	// NULs, so unknown text becomes an unknown variable.
+	text = strings.ToValidUTF8(strings.TrimPrefix(text, "\ufeff"), "\ufffd")
+	text = strings.ReplaceAll(text, unknown, "${_}")
 	r.spend(min(len(text)*parseCost, maxWork/3))
 	var line []*syntax.Stmt // held back, as a here-document comes after its whole line
-	for stmt, err := range syntax.NewParser().StmtsSeq(source(text)) {
-		if errors.Is(err, errTooComplex) {
-			r.fail(err)
-		}
-		if err != nil || r.err != nil {
-			break
-		}
+	err := parse(text, func(stmt *syntax.Stmt) bool {
 		if line = append(line, stmt); !stmt.Semicolon.IsValid() {
 			r.list(line, unknown)
 			line = line[:0]
 		}
+		return r.err == nil
+	})
+	if errors.Is(err, errTooComplex) {
+		r.fail(err)
 	}
 	r.list(line, unknown)
 }
