@@ -103,6 +103,9 @@ func explain(base string, reply *http.Response, err error) error {
 	}
 	// The wrappers add only noise, and a local port that differs at every attempt.
 	if op, ok := errors.AsType[*net.OpError](err); ok {
+		if op.Op == "proxyconnect" {
+			return fmt.Errorf("cannot reach the proxy on the way to %s (%w); check HTTPS_PROXY", base, op.Err)
+		}
 		err = op.Err
 	} else if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err

@@ -56,15 +56,16 @@ func TestInputToTheBareHostAsks(t *testing.T) {
 	c := h.agent.Call("run", ht.Args{"script": "read a; read b; echo got $a $b", "needs": []string{"host"}})
 	h.operator.Post("/v1/calls/"+c.ID+"/approve", nil)
 
-	byRoute := h.agent.Raw("POST", "/v1/calls/"+c.ID+"/input", "one\n").Refused(t, 403, "operator")
+	byRoute := h.agent.Raw("POST", "/v1/calls/"+c.ID+"/input?offset=0", "one\n").Refused(t, 403, "operator")
 	byTool := h.agent.Call("job", ht.Args{"id": c.ID, "input": "two\n"})
 	ht.Expect(t, byTool, call.Pending)
 	if h.agent.Get(c.ID).InputBytes != 0 {
 		t.Fatal("input went in unapproved")
 	}
-	for _, id := range []string{byRoute.ApprovalID, byTool.ID} {
-		h.operator.Post("/v1/calls/"+id+"/approve", nil)
-		h.agent.Await(id)
+	h.operator.Post("/v1/calls/"+byRoute.ApprovalID+"/approve", nil)
+	if repeat := h.agent.Raw("POST", "/v1/calls/"+c.ID+"/input?offset=0", "one\n"); repeat.Status != 200 {
+		t.Errorf("repeating approved input gave %+v", repeat)
 	}
+	h.operator.Post("/v1/calls/"+byTool.ID+"/approve", nil)
 	ht.Expect(t, h.agent.Await(c.ID), call.OK, "got one two")
 }

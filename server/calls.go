@@ -90,14 +90,6 @@ func (s *Server) stop(c *gin.Context) (call.Call, error) {
 	return s.calls.Stop(ctx, callerOf(c), c.Param("id"))
 }
 
-func (s *Server) approve(c *gin.Context) (call.Call, error) {
-	return s.calls.Approve(callerOf(c), c.Param("id"))
-}
-
-func (s *Server) deny(c *gin.Context) (call.Call, error) {
-	return s.calls.Deny(callerOf(c), c.Param("id"))
-}
-
 func (s *Server) halt(c *gin.Context) (gin.H, error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), defaultWait)
 	defer cancel()

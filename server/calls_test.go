@@ -107,10 +107,19 @@ func TestInputResizeAndStop(t *testing.T) {
 }
 
 func TestShutdownStopsCalls(t *testing.T) {
-	h := startHost(t, "")
-	c := h.agent.Start(ht.Args{"script": "echo begun; sleep 600"})
-	h.agent.AwaitText(c.ID, "begun")
+	h := startHost(t, "", withRelay(t))
+	far := h.agent.At(h.operator.Relayed())
+	c := far.Start(ht.Args{"script": "trap 'echo last; exit' TERM; echo begun; sleep 600 & wait"})
+	far.AwaitText(c.ID, "begun")
+	req, err := far.NewRequest(t.Context(), "GET", "/v1/calls/"+c.ID+"/output?follow=1", nil)
+	ht.Must(t, err)
+	res, err := far.Send(req)
+	ht.Must(t, err)
+	defer res.Body.Close()
 	h.restart()
+	if output, err := io.ReadAll(res.Body); !strings.HasSuffix(string(output), "last\r\n") || err != nil {
+		t.Errorf("a reader on the relay got %q, %v", output, err)
+	}
 	ht.Expect(t, h.agent.Get(c.ID), call.Stopped, "begun", "shut down")
 }
 

@@ -19,16 +19,25 @@ func (s *Server) health(c *gin.Context) {
 	})
 }
 
+func (s *Server) describeHost(c *gin.Context) block.Host {
+	settings := s.config.Get()
+	return block.Host{
+		Workspace: s.workspace.Path, Mode: settings.Mode, Sandboxed: s.sandbox.Problem() == nil, SharedLoopback: s.network.Shared() == nil,
+		AllowedHosts: settings.Network.Allow, Inventory: s.sandbox.Inventory(c.Request.Context()),
+	}
+}
+
 func (s *Server) self(c *gin.Context) {
-	caller := callerOf(c)
+	caller, host := callerOf(c), s.describeHost(c)
 	c.PureJSON(http.StatusOK, gin.H{
 		"ok": true, "version": version.String(), "id": s.id, "caller": caller.Caller, "operator": caller.Operator,
 		"workspace": s.workspace.Path, "mode": s.config.Get().Mode, "sandbox": s.sandbox.Name(), "tools": tool.All(),
+		"halted": s.calls.Halted(), "notes": host.Notes(), "interpreters": host.Interpreters, "python_packages": host.PythonPackages, "gpus": host.GPUs,
 	})
 }
 
 func (s *Server) instructions(c *gin.Context) error {
-	text, err := block.Instructions(block.Host{Workspace: s.workspace.Path, Mode: s.config.Get().Mode, Sandboxed: s.sandbox.Problem() == nil})
+	text, err := block.Instructions(s.describeHost(c))
 	if err == nil {
 		c.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(text))
 	}
@@ -48,6 +57,9 @@ func (s *Server) status(c *gin.Context) {
 		ID: s.id, URL: s.url, Version: version.String(), Workspace: s.workspace.Path, Mode: s.config.Get().Mode,
 		Sandbox: s.sandbox.Name(), SandboxProblem: message(s.sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
 		Running: s.calls.Running(), Halted: s.calls.Halted(),
+	}
+	if status.SandboxProblem == "" {
+		status.LoopbackProblem = message(s.network.Shared())
 	}
 	if s.relay != nil {
 		state := s.relay.State()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -59,9 +60,19 @@ func TestOutputIsCapped(t *testing.T) {
 	h := startHost(t, "[limits]\noutput_size = '64 KiB'\n")
 	c := h.agent.Call("run", ht.Args{"script": "seq 500000", "pty": false})
 	ht.Expect(t, c, call.OK, "1\n2\n", "\n500000\n", "dropped")
+	req, err := h.agent.NewRequest(t.Context(), "GET", "/v1/calls/"+c.ID+"/output?follow=1", nil)
+	ht.Must(t, err)
+	followed, err := h.agent.Send(req)
+	ht.Must(t, err)
+	defer followed.Body.Close()
+	_, err = io.Copy(io.Discard, followed.Body)
+	ht.Must(t, err)
 	head := h.agent.Raw("GET", "/v1/calls/"+c.ID+"/output", "").Body
 	tail := h.agent.Raw("GET", "/v1/calls/"+c.ID+"/output?offset="+strconv.Itoa(len(head)), "")
 	offset, _ := strconv.Atoi(tail.Header.Get(api.HeaderOffset))
+	if next := followed.Trailer.Get(api.HeaderNext); next != strconv.Itoa(offset) {
+		t.Errorf("a follow said to go on at %q, not %d", next, offset)
+	}
 	if offset <= len(head) || int64(offset+len(tail.Body)) != c.OutputBytes || len(head)+len(tail.Body) > 64<<10 || !strings.HasSuffix(tail.Body, "500000\n") {
 		t.Errorf("kept %d bytes, then %d from %d, of %d", len(head), len(tail.Body), offset, c.OutputBytes)
 	}

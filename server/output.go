@@ -53,7 +53,11 @@ func (s *Server) output(c *gin.Context) error {
 	c.Status(http.StatusOK)
 	if follow {
 		c.Header("X-Accel-Buffering", "no")
-		err = followOutput(c, stream, from, limit)
+		c.Header("Trailer", api.HeaderNext)
+		if err = followOutput(c, stream, from, limit); errors.Is(err, output.ErrDropped) {
+			next, _ := stream.Span(from + int64(max(0, c.Writer.Size())))
+			c.Header(api.HeaderNext, strconv.FormatInt(next, 10))
+		}
 	} else {
 		_, err = io.Copy(c.Writer, io.NewSectionReader(stream, from, min(to-from, limit)))
 	}

@@ -11,8 +11,12 @@ import (
 	"time"
 )
 
-// drainTime is how long Close lets requests finish before it cancels them.
-const drainTime = 500 * time.Millisecond
+const (
+	// drainTime is how long Close lets requests finish before it cancels them.
+	drainTime = 500 * time.Millisecond
+	// flushTime is how long their last bytes then have to leave.
+	flushTime = 100 * time.Millisecond
+)
 
 func (s *Server) serve(doors map[net.Listener]door) {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -41,12 +45,26 @@ func (s *Server) serve(doors map[net.Listener]door) {
 		})
 	}
 	s.undo = append(s.undo, func() {
-		time.AfterFunc(drainTime, cancel)
-		_ = web.Shutdown(ctx) // what it leaves is closed below
+		// Shutdown alone would not do: closing a relay's listener cuts its streams.
+		idle := make(chan struct{})
+		go func() {
+			mu.Lock() // for good: no request may outlive the database
+			close(idle)
+		}()
+		select {
+		case <-idle:
+		case <-time.After(drainTime):
+		}
 		cancel()
+		if s.relay != nil {
+			time.Sleep(flushTime)
+		}
+		flushing, stop := context.WithTimeout(context.Background(), flushTime)
+		defer stop()
+		_ = web.Shutdown(flushing) // what it leaves is closed next
 		web.Close()
 		serving.Wait()
-		mu.Lock() // for good: no request may outlive the database
+		<-idle
 	})
 }
 

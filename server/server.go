@@ -10,10 +10,12 @@ package server
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/listen"
+	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/notify"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/statedir"
@@ -55,6 +58,7 @@ type Server struct {
 	db        *store.DB
 	workspace *workspace.Workspace
 	sandbox   *sandbox.Sandbox
+	network   *network.Network
 	auth      *auth.Authority
 	uploads   *upload.Store
 	calls     *call.Dispatcher
@@ -114,9 +118,16 @@ func (s *Server) start(o Options) (err error) {
 		return err
 	}
 	s.onClose(local)
-	s.url = loopbackURL(local.Addr().(*net.TCPAddr))
+	address := local.Addr().(*net.TCPAddr)
+	switch {
+	case address.IP.IsUnspecified():
+		s.log.Warn("other machines can reach the agent routes, in plain HTTP, at port " + strconv.Itoa(address.Port))
+	case !address.IP.IsLoopback():
+		return fmt.Errorf("the operator could not reach a host on %s, which is not loopback\nhint: listen on 0.0.0.0:%d for both, or use a relay", address, address.Port)
+	}
+	s.url = loopbackURL(address)
 
-	if err := s.open(state, path); err != nil {
+	if err := s.open(state, path, address.Port); err != nil {
 		return err
 	}
 	doors := map[net.Listener]door{local: loopbackDoor}
@@ -153,7 +164,7 @@ func (o Options) watchConfig(state statedir.Dir, log *slog.Logger) (*config.Live
 }
 
 // open loads the state, and everything that stands on it.
-func (s *Server) open(state statedir.Dir, workspacePath string) error {
+func (s *Server) open(state statedir.Dir, workspacePath string, port int) error {
 	keys, err := auth.LoadKeys(state.Keys())
 	if err != nil {
 		return err
@@ -171,11 +182,14 @@ func (s *Server) open(state statedir.Dir, workspacePath string) error {
 	}
 	s.desktop = notify.New(s.workspace.Program("notify-send"))
 	s.onClose(s.desktop)
-	s.sandbox = sandbox.New(s.workspace, string(state), s.config.Get)
 	s.uploads = upload.NewStore(state.Uploads())
+	site, err := s.openSite(port)
+	if err != nil {
+		return err
+	}
 	s.calls, err = call.Open(call.Options{
-		DB: s.db, Dir: state.Calls(), Config: s.config.Get, Workspace: s.workspace, Sandbox: s.sandbox,
-		Uploads: s.uploads, Log: s.log, Changed: s.changes.advance, Alert: s.alert,
+		Site: site, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
+		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})
 	if err == nil {
 		s.undo = append(s.undo, s.calls.Close)

@@ -84,6 +84,12 @@ func printCall(w io.Writer, c call.Call) error {
 		_ = json.Unmarshal(args[name], &text) // all but strings stay JSON
 		section(name, text)
 	}
+	if a := c.Approval; a != nil && len(a.Changed) > 0 {
+		if a.ChangedMore {
+			a.Changed = append(a.Changed, "… and more")
+		}
+		section("files changed since the last approval", strings.Join(a.Changed, "\n"))
+	}
 	if c.Approval == nil && c.Text != "" {
 		section("text", c.Text)
 	}

@@ -11,25 +11,35 @@ import (
 )
 
 func approveCommand() *cobra.Command {
-	return settleCommand("approve", "Let a pending call run; `farhand calls ID` shows it first")
+	var consent call.Consent
+	cmd := settleCommand("approve", "Let a pending call run; `farhand calls ID` shows it first", &consent)
+	cmd.Flags().StringVar(&consent.Scope, "for", "", "once (the default); hour: this chat's calls with these needs; "+
+		"prefix: this command in this workspace; gpu: this workspace's GPU")
+	cmd.Flags().StringVar(&consent.Prefix, "prefix", "", "with --for prefix, the leading `words` to allow")
+	return cmd
 }
 
-func denyCommand() *cobra.Command { return settleCommand("deny", "Refuse a pending call") }
+func denyCommand() *cobra.Command { return settleCommand("deny", "Refuse a pending call", nil) }
 
-func stopCommand() *cobra.Command { return settleCommand("stop", "End a call and all its processes") }
+func stopCommand() *cobra.Command {
+	return settleCommand("stop", "End a call and all its processes", nil)
+}
 
 // settleCommand posts to the route of the same name, and says where the call then stands.
-func settleCommand(verb, short string) *cobra.Command {
+func settleCommand(verb, short string, body any) *cobra.Command {
 	return &cobra.Command{
 		Use:   verb + " ID",
 		Short: short,
 		Args:  exactArgs(1),
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
-			var c call.Call
-			if err := host.Do(cmd.Context(), http.MethodPost, callPath(args[0])+"/"+verb, nil, &c); err != nil {
+			var c api.Approved
+			if err := host.Do(cmd.Context(), http.MethodPost, callPath(args[0])+"/"+verb, body, &c); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s\n", c.ID, outcome(c), visible(c.Summary))
+			fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s\n", c.ID, outcome(c.Call), visible(c.Summary))
+			if c.Rule.ID != "" {
+				return printRules(cmd, c.Rule)
+			}
 			return nil
 		}),
 	}

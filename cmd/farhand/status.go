@@ -58,6 +58,9 @@ func statusRows(s api.Status) [][]string {
 		relay = s.Relay.URL + " (not connected: " + s.Relay.Problem + ")"
 	}
 	rows := [][]string{{"workspace", s.Workspace}, {"mode", string(s.Mode) + " (" + modeMeanings[s.Mode] + ")"}, {"sandbox", sandbox}, {"relay", relay}}
+	if s.LoopbackProblem != "" {
+		rows = append(rows, []string{"loopback", "each call has its own, so one cannot reach another's server: " + s.LoopbackProblem})
+	}
 	if s.Halted {
 		rows = append(rows, []string{"halted", "nothing runs until `farhand resume`"})
 	}

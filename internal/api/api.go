@@ -4,7 +4,9 @@ package api
 
 import (
 	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/policy"
 )
 
 // The headers of a reply that carries output.
@@ -12,6 +14,7 @@ const (
 	HeaderOffset = "Farhand-Offset" // of the first byte
 	HeaderStatus = "Farhand-Status" // the call's
 	HeaderEnd    = "Farhand-End"    // the offset after the last byte, once no more can come
+	HeaderNext   = "Farhand-Next"   // a trailer: where output goes on, if a follow ended at dropped bytes
 )
 
 // Status is the reply to GET /v1/status.
@@ -23,10 +26,12 @@ type Status struct {
 	Mode           config.Mode `json:"mode"`
 	Sandbox        string      `json:"sandbox"`
 	SandboxProblem string      `json:"sandbox_problem,omitempty"`
-	ConfigProblem  string      `json:"config_problem,omitempty"`
-	Relay          RelayStatus `json:"relay"`
-	Running        int         `json:"running"`
-	Halted         bool        `json:"halted"`
+	// LoopbackProblem says why calls do not share a loopback, if they do not.
+	LoopbackProblem string      `json:"loopback_problem,omitempty"`
+	ConfigProblem   string      `json:"config_problem,omitempty"`
+	Relay           RelayStatus `json:"relay"`
+	Running         int         `json:"running"`
+	Halted          bool        `json:"halted"`
 }
 
 // RelayStatus is the state of the host's link to its relay, if it has one.
@@ -48,4 +53,22 @@ type AuditPage struct {
 	OK     bool          `json:"ok"`
 	Events []audit.Event `json:"events"`
 	Next   int64         `json:"next,omitempty"`
+}
+
+// Rule is a rule, with what the operator should know about having it.
+type Rule struct {
+	policy.Rule
+	Warning string `json:"warning,omitempty"`
+}
+
+// NewRule is the body of POST /v1/rules.
+type NewRule struct {
+	Prefix string        `json:"prefix"`
+	Needs  []policy.Need `json:"needs"`
+}
+
+// Approved is the reply to an approval: the call, and the rule that it made, if any.
+type Approved struct {
+	call.Call
+	Rule Rule `json:"rule,omitzero"`
 }

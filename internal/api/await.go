@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,10 +52,8 @@ func (l *link) finish(ctx context.Context, id string) (call.Call, error) {
 
 // failure says why a final call is not ok.
 func failure(c call.Call) error {
-	reason := strings.TrimSpace(c.Text)
-	if c.OutputBytes+c.StderrBytes > 0 { // then the reason follows the output, in brackets
-		reason = strings.Trim(reason[strings.LastIndex(reason, "\n")+1:], "[]")
-	}
+	reason := strings.TrimSpace(cmp.Or(c.Note, c.Text))
+	reason = strings.Trim(reason[strings.LastIndex(reason, "\n")+1:], "[]")
 	switch c.Status {
 	case call.OK:
 		return nil
@@ -67,7 +66,8 @@ func failure(c call.Call) error {
 	case call.Lost:
 		return fmt.Errorf("call %s was lost: the host died while it ran\nhint: it is not run again by itself, so check what it had done", c.ID)
 	}
-	if program, ok := strings.CutPrefix(reason, "nothing was run: "+ErrNoProgram.Error()); ok {
+	if c.ErrorCode == "no_program" {
+		_, program, _ := strings.Cut(reason, ErrNoProgram.Error())
 		return fmt.Errorf("%w%s", ErrNoProgram, program)
 	}
 	return errors.New(reason)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"time"
@@ -41,10 +42,13 @@ func (c *Client) Exec(ctx context.Context, command Command, stdio Stdio) (int, e
 	if !s.terminal && isNull(stdio.In) {
 		s.stdio.In = nil // even an end of input may need approval
 	}
-	if s.call, err = l.start(ctx, command, !s.terminal && s.stdio.In != nil); err != nil {
+	if s.call, err = l.start(ctx, command, s.stdio); err != nil {
 		return 0, err
 	}
 	code, err := s.run(ctx)
+	if s.call.Status == call.OK && s.call.Note != "" {
+		l.notify(s.call.Note)
+	}
 	switch {
 	case errors.Is(err, errGaveUp):
 		err = fmt.Errorf("%w\nhint: the call may still be running; see `farhand attach %s`", err, s.call.ID)
@@ -64,7 +68,7 @@ func isNull(f *os.File) bool {
 
 // start makes the call. It outlasts ctx a little, because a call whose id never
 // came back could not be stopped.
-func (l *link) start(ctx context.Context, command Command, openStdin bool) (c call.Call, err error) {
+func (l *link) start(ctx context.Context, command Command, stdio Stdio) (c call.Call, err error) {
 	lingering, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() {
@@ -73,7 +77,9 @@ func (l *link) start(ctx context.Context, command Command, openStdin bool) (c ca
 	})()
 	// A background call is one with no timeout but its own.
 	args := map[string]any{"argv": command.Argv, "pty": command.Terminal, "background": true}
-	if openStdin {
+	if command.Terminal {
+		maps.Copy(args, stdio.size())
+	} else if stdio.In != nil {
 		args["open_stdin"] = true
 	}
 	if command.Cwd != "" {

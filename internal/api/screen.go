@@ -106,13 +106,20 @@ func (s *session) keepSize(ctx context.Context, id string, resized <-chan os.Sig
 	}
 }
 
-// resize gives the call's terminal the size of the user's, if there is one.
-func (s *session) resize(ctx context.Context, id string) {
-	for _, f := range []*os.File{s.stdio.In, s.stdio.Out} {
+// size returns the size of the user's terminal, or nil if there is none.
+func (stdio Stdio) size() map[string]any {
+	for _, f := range []*os.File{stdio.In, stdio.Out} {
 		if cols, rows, err := term.GetSize(int(f.Fd())); err == nil && cols > 0 && rows > 0 {
-			// The call may have just ended, and any other failure shows in its output too.
-			_ = s.do(ctx, http.MethodPost, callPath(id)+"/resize", map[string]int{"cols": cols, "rows": rows}, new(call.Call))
-			return
+			return map[string]any{"cols": cols, "rows": rows}
 		}
+	}
+	return nil
+}
+
+// resize gives the call's terminal the size of the user's.
+func (s *session) resize(ctx context.Context, id string) {
+	if size := s.stdio.size(); size != nil {
+		// The call may have just ended, and any other failure shows in its output too.
+		_ = s.do(ctx, http.MethodPost, callPath(id)+"/resize", size, new(call.Call))
 	}
 }

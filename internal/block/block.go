@@ -56,6 +56,9 @@ type parser struct {
 
 // Parse finds the calls in chat text, fenced or not.
 func Parse(text string) Result {
+	if !strings.Contains(text, "\n") { // classic Mac line ends
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	p := parser{
 		lines:  strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n"),
 		Result: Result{Calls: []Call{}, Problems: []Problem{}},

@@ -38,6 +38,7 @@ var calls = map[string]struct{ text, want string }{
 		"run a {\"script\":\"\\t<&\u00a0\u200b \\\\n \\n```\\n#farhand end b\\n\"}",
 	},
 	"CRLF and BOM":     {"\ufeff" + strings.ReplaceAll(ls, "\n", "\r\n"), `run a {"script":"ls\n"}`},
+	"CR alone":         {strings.ReplaceAll(ls, "\n", "\r"), `run a {"script":"ls\n"}`},
 	"forgiven markers": {" \u200b# FarHand\u00a0 RUN  a cwd=“x y” \nls\n#farhand\tEnd a\u200b ", `run a {"cwd":"x y","script":"ls\n"}`},
 	"fence in a list":  {"1. Do:\n   ```\n   #farhand run a\n     ls\n   #farhand end a\n   ```", `run a {"script":"  ls\n"}`},
 	"inside a result":  {"#farhand result r status=ok\n" + ls + "#farhand end r\n", ""},

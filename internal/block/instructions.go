@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/tool"
 )
 
@@ -16,6 +17,7 @@ var instructionsText string
 
 var instructions = template.Must(template.New("").Funcs(template.FuncMap{
 	"tools": tool.All,
+	"brief": brief,
 	"os":    func() string { return runtime.GOOS + "/" + runtime.GOARCH },
 	"headerArgs": func(t *tool.Tool) string {
 		return strings.Join(slices.DeleteFunc(slices.Clone(t.Schema.PropertyOrder), func(name string) bool { return name == t.Body }), ", ")
@@ -27,6 +29,37 @@ type Host struct {
 	Workspace string
 	Mode      config.Mode
 	Sandboxed bool
+	// SharedLoopback says that one call can reach a server that another started.
+	SharedLoopback bool
+	AllowedHosts   []string
+	sandbox.Inventory
+}
+
+// Notes tells a model what it cannot see.
+func (h Host) Notes() string {
+	if h.Mode == config.Trusted || !h.Sandboxed {
+		return ""
+	}
+	notes := "ps, ss and ip describe the sandbox, not my machine. $HOME and $SCRATCH last; /tmp lasts one call. "
+	if h.SharedLoopback {
+		notes += "Calls share a private localhost."
+	} else {
+		notes += "Each call has its own localhost."
+	}
+	if len(h.AllowedHosts) > 0 && h.Mode != config.Readonly {
+		notes += " Reachable without asking: " + brief(h.AllowedHosts) + "."
+	}
+	return notes
+}
+
+// brief lists as many items as fit in a line, since the instructions are pasted into chats.
+func brief(items []string) string {
+	const limit = 150
+	text := strings.Join(items, ", ")
+	if len(text) > limit {
+		text = text[:max(0, strings.LastIndex(text[:limit], ", "))] + ", …"
+	}
+	return text
 }
 
 // Instructions returns the text that teaches a model to work on this host.

@@ -17,33 +17,45 @@ import (
 var ErrOperatorOnly = fault.New(http.StatusForbidden, "operator_only",
 	"only the operator may do this: use the dashboard or the command line on the host, or the extension's own pages")
 
-// Approve runs a pending call, exactly as it was recorded.
-func (d *Dispatcher) Approve(operator auth.Caller, id string) (Call, error) {
-	return d.settle(operator, id, func(e *entry, c Call) error {
+// Approve runs a pending call, exactly as it was recorded. It also returns the
+// rule that consent makes, if any.
+func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (_ Call, rule *policy.Rule, err error) {
+	approved, err := d.settle(operator, id, func(e *entry, c Call) error {
 		plan, err := e.action.Plan(d.env(e.author))
 		if err != nil {
 			return err
 		}
 		// The mode or the sandbox may have changed since it asked.
-		decision := d.decide(plan.Request)
+		decision := d.decide(e.author, plan.Request)
 		if decision.Verdict == policy.Deny {
 			d.refuse(e, audit.Host, decision.Reason)
 			return nil
 		}
 		decision.Bare, decision.Needs = c.Bare, slices.Clone(c.Approval.Needs)
+		if rule, err = consent.rule(c, plan.Request); err != nil {
+			return err
+		}
 
 		c.Status, c.StartedAt, c.Approval = Running, store.Now(), nil
 		if err := d.checkRoom(c); err != nil {
 			return err
 		}
-		if err := d.writer(decision)(append(d.conclude(e, c), operator.Did("approve", id, ""))...); err != nil {
+		statements := append(d.conclude(e, c), operator.Did("approve", id, consent.Scope))
+		if rule != nil {
+			statements = append(statements, d.insertRule(operator, rule)...)
+		}
+		if err := d.writer(decision)(statements...); err != nil {
 			return fmt.Errorf("the call is still pending, since its approval could not be recorded: %w", err)
 		}
 		e.update(func() { e.call = c })
 		d.start(e, decision)
+		if rule != nil {
+			d.setRules(append(d.Rules(), *rule))
+		}
 		d.Changed()
 		return nil
 	})
+	return approved, rule, err
 }
 
 // Deny ends a pending call without running it.

@@ -55,6 +55,7 @@ type Call struct {
 	Status Status `json:"status"`
 	Outcome
 	Text     string          `json:"text"`
+	Note     string          `json:"note,omitempty"` // farhand's own words at the end of a final Text, if that has output
 	Replayed bool            `json:"replayed"`
 	Summary  string          `json:"summary"`
 	Args     json.RawMessage `json:"args,omitempty"`
@@ -63,9 +64,8 @@ type Call struct {
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
 
-	transfer bool   // see [Request.Transfer]
-	note     string // the end of Text, after the output
-	expired  bool   // its history is gone
+	transfer bool // see [Request.Transfer]
+	expired  bool // its history is gone
 }
 
 // Outcome is the part of a call that changes as it goes. It is stored as this
@@ -91,6 +91,11 @@ type Approval struct {
 	Reason    string        `json:"reason"`
 	Needs     []policy.Need `json:"needs"`
 	ExpiresAt store.Time    `json:"expires_at"`
+	// Prefix is the command prefix that a rule could allow, if there is one.
+	Prefix string `json:"prefix,omitempty"`
+	// Changed names the files changed since the last approval, for the operator.
+	Changed     []string `json:"changed,omitempty"`
+	ChangedMore bool     `json:"changed_more,omitempty"`
 }
 
 // Failure is the error for a door whose reply cannot be a call. It is nil for a

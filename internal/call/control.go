@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/audit"
@@ -66,7 +67,11 @@ func (d *Dispatcher) Input(ctx context.Context, caller auth.Caller, id string, i
 	if err != nil {
 		return Call{}, err
 	}
-	if !caller.Operator && alive(e.snapshot()) && d.decide(tool.InputRequest(e.info())).Verdict != policy.Allow {
+	// First, so that a call cannot start between a check and the typing.
+	if _, err := e.liveProcess(ctx); err != nil {
+		return Call{}, err
+	}
+	if !caller.Operator && d.decide(caller, tool.InputRequest(e.info())).Verdict != policy.Allow {
 		err = d.askToType(ctx, caller, id, in)
 	} else {
 		err = e.input(ctx, caller, in)
@@ -82,7 +87,7 @@ func (d *Dispatcher) askToType(ctx context.Context, caller auth.Caller, id strin
 	if err != nil {
 		return err
 	}
-	r := Request{Tool: "job", Args: args}
+	r := Request{Tool: "job", Args: args, Wait: time.Minute} // a repeat may find it approved
 	if in.Offset >= 0 {
 		r.Key = fmt.Sprintf("input:%s:%d:%t", id, in.Offset, in.EOF)
 	}
@@ -131,7 +136,7 @@ func (e *entry) input(ctx context.Context, by auth.Caller, in Input) error {
 func (e *entry) auditInput(by auth.Caller, p *ptyexec.Process, data []byte) error {
 	detail := ""
 	if !by.Operator && p.Echoes() {
-		detail = fmt.Sprintf("%.4000q", data)
+		detail = fmt.Sprintf("%.4000q", e.d.Redactor.Mask(string(data)))
 	} else if e.typed[by.Caller] {
 		return nil
 	}

@@ -66,7 +66,7 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request
 // has costly work to do before it dispatches. Dispatch still decides.
 func (d *Dispatcher) WouldDeny(caller auth.Caller, r Request) (bool, error) {
 	_, plan, err := d.prepare(caller, &r)
-	return err == nil && d.decide(plan.Request).Verdict == policy.Deny, err
+	return err == nil && d.decide(caller, plan.Request).Verdict == policy.Deny, err
 }
 
 // prepare validates a request, and puts its arguments in their canonical form.
@@ -92,14 +92,15 @@ func (r *Request) decode() (action tool.Action, err error) {
 }
 
 func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
-	return &tool.Env{Caller: caller.Caller, Config: d.Config(), Workspace: d.Workspace, Sandbox: d.Sandbox, Mask: func(s string) string { return s }, Uploads: d.Uploads, Jobs: jobs{d, caller}}
+	return &tool.Env{Site: d.Site, Caller: caller.Caller, Config: d.Config(), Jobs: jobs{d, caller}}
 }
 
-func (d *Dispatcher) decide(r policy.Request) policy.Decision {
+func (d *Dispatcher) decide(caller auth.Caller, r policy.Request) policy.Decision {
 	if d.Halted() {
 		return policy.Decision{Verdict: policy.Deny, Reason: haltedReason}
 	}
-	return policy.Decide(d.Config().Mode, d.Sandbox.Problem() == nil, r)
+	r.Caller = caller.Caller
+	return policy.Policy{Mode: d.Config().Mode, Sandboxed: d.Sandbox.Problem() == nil, Rules: d.Rules(), DenyList: d.DenyList()}.Decide(r)
 }
 
 // admit records the call and, if policy allows, starts it.
@@ -121,7 +122,8 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 		return e, true, err
 	}
 
-	decision := d.decide(plan.Request)
+	decision := d.decide(caller, plan.Request)
+	decision.Reason = d.Redactor.Mask(decision.Reason) // it may quote the command
 	c := d.newCall(caller, r, plan, decision)
 	if err := d.checkRoom(c); err != nil {
 		return nil, false, err
@@ -151,7 +153,7 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 
 func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, decision policy.Decision) Call {
 	c := Call{
-		ID: store.NewID(), Tool: r.Tool, transfer: r.Transfer, Summary: plan.Summary, Bare: decision.Bare,
+		ID: store.NewID(), Tool: r.Tool, transfer: r.Transfer, Summary: d.Redactor.Mask(plan.Summary), Bare: decision.Bare,
 		Actor: caller.Actor, Workspace: d.Workspace.ID, CreatedAt: store.Now(),
 	}
 	switch decision.Verdict {
@@ -161,6 +163,9 @@ func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, deci
 		c.Status, c.Approval = Pending, &Approval{
 			Reason: decision.Reason, Needs: append([]policy.Need{}, decision.Needs...),
 			ExpiresAt: store.At(time.Now().Add(time.Duration(d.Config().Limits.ApprovalTime))),
+		}
+		if plan.Command != nil {
+			c.Approval.Prefix = plan.Command.Suggest().String()
 		}
 	case policy.Deny:
 		c.Status, c.Text = Denied, "denied: "+decision.Reason

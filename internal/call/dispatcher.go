@@ -12,23 +12,22 @@ import (
 	"sync/atomic"
 
 	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/command"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
-	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/store"
-	"github.com/farhand-dev/farhand/internal/upload"
-	"github.com/farhand-dev/farhand/internal/workspace"
+	"github.com/farhand-dev/farhand/internal/tool"
 )
 
 // Options are the parts that a Dispatcher works with.
 type Options struct {
-	DB        *store.DB
-	Dir       string // holds a folder for each call
-	Config    func() config.Config
-	Workspace *workspace.Workspace
-	Sandbox   *sandbox.Sandbox
-	Uploads   *upload.Store
-	Log       *slog.Logger
+	tool.Site
+	DB       *store.DB
+	Dir      string // holds a folder for each call
+	Config   func() config.Config
+	DenyList func() command.DenyList
+	Log      *slog.Logger
 	// Changed is called, and must not block, after a call's status has changed.
 	Changed func()
 	// Alert gets the operator's attention, and must not block.
@@ -47,8 +46,9 @@ type Dispatcher struct {
 	admission sync.Mutex
 	halted    atomic.Bool // changed under admission
 
-	mu   sync.Mutex
-	live map[string]*entry // calls that are not final, or not yet stored as final
+	mu    sync.Mutex
+	live  map[string]*entry // calls that are not final, or not yet stored as final
+	rules []policy.Rule
 }
 
 // stop is the cause of a call's being stopped. Its text is for the model.
@@ -62,7 +62,7 @@ var errClosed = fault.New(http.StatusServiceUnavailable, "shutting_down", "the h
 func Open(o Options) (*Dispatcher, error) {
 	d := &Dispatcher{Options: o, live: map[string]*entry{}}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
-	if err := errors.Join(d.loadHalt(), d.recover()); err != nil {
+	if err := errors.Join(d.loadHalt(), d.loadRules(), d.recover()); err != nil {
 		d.Close()
 		return nil, err
 	}

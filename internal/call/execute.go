@@ -25,6 +25,7 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 	env.ID, env.Dir, env.Decision, env.Stdout, env.Stderr = e.id, d.folder(e.id), decision, l.stdout, l.stderr
 	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process = p }) }
 	env.Waiting = e.setWaiting
+	env.Record = func(kind, detail string) error { return d.DB.Write(e.author.Did(kind, e.id, env.Mask(detail))) }
 
 	d.workers.Go(func() {
 		defer cancel(nil)
@@ -77,7 +78,10 @@ func describe(err error, c Call) string {
 // goroutine that runs a call finishes it or, before it runs, the holder of
 // admission.
 func (d *Dispatcher) finish(e *entry, c Call, status Status, note string, events ...store.Statement) {
-	c.Status, c.Approval, c.note = status, nil, note
+	c.Status, c.Approval, note = status, nil, d.Redactor.Mask(note)
+	if c.OutputBytes+c.StderrBytes > 0 {
+		c.Note = note
+	}
 	c.Text = e.render(0, int(d.Config().Limits.TextChars), note)
 	err := d.DB.Write(append(d.conclude(e, c), events...)...)
 	e.update(func() { e.call, e.action, e.process = c, nil, nil })

@@ -70,7 +70,10 @@ func (j job) Text(skip int64, limit int) string {
 	if skip == 0 && utf8.RuneCountInString(c.Text) <= limit {
 		return c.Text
 	}
-	return j.render(skip, limit, c.note)
+	if c.OutputBytes+c.StderrBytes == 0 || c.expired {
+		return clip(c.Text, limit)
+	}
+	return j.render(skip, limit, c.Note)
 }
 
 func (e *entry) info() tool.JobInfo { return e.snapshot().info() }

@@ -22,11 +22,13 @@ func (d *Dispatcher) Get(ctx context.Context, caller auth.Caller, id string, fro
 		return Call{}, err
 	}
 	from = cmp.Or(from, e.snapshot().Status)
-	ctx, cancel := context.WithTimeout(ctx, wait)
+	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	e.await(ctx, func(s Status) bool { return s != from })
+	e.await(waiting, func(s Status) bool { return s != from })
 	c := e.view()
-	c.Args, err = d.loadArgs(id)
+	if c.Args, err = d.loadArgs(id); err == nil && c.Approval != nil && caller.Operator {
+		c.Approval, err = d.withChanges(ctx, *c.Approval)
+	}
 	return c, err
 }
 
@@ -47,7 +49,7 @@ func (d *Dispatcher) List(caller auth.Caller, f Filter) ([]Call, error) {
 	for _, c := range stored {
 		if e := d.liveEntry(c.ID); e != nil {
 			c = e.snapshot()
-			c.Text = ""
+			c.Text, c.Note = "", ""
 		}
 		if len(calls) < f.Limit && (f.Status == "" || c.Status == f.Status) {
 			calls = append(calls, c)

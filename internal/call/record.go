@@ -18,12 +18,13 @@ const columns = `id, tool, transfer, status, summary, bare, caller, door, worksp
 func scanCall(rows *sql.Rows, c *Call) error {
 	var outcome []byte
 	err := rows.Scan(&c.ID, &c.Tool, &c.transfer, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
-		&c.expired, &outcome, &c.Text, &c.note)
+		&c.expired, &outcome, &c.Text, &c.Note)
 	return errors.Join(err, json.Unmarshal(outcome, &c.Outcome))
 }
 
-func (o Outcome) encode() string {
-	data, _ := json.Marshal(o) // it has only plain fields
+// encode returns the JSON of a value that has only plain fields.
+func encode(v any) string {
+	data, _ := json.Marshal(v)
 	return string(data)
 }
 
@@ -44,14 +45,14 @@ func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.State
 	}
 	return []store.Statement{
 		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
-			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, c.encode(), c.Text, r.Key, fingerprint),
-		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(r.Args), frozen),
+			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, encode(c.Outcome), c.Text, r.Key, fingerprint),
+		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(d.Redactor.MaskJSON(r.Args)), frozen),
 	}
 }
 
 // conclude returns the statements that store a call once it is no longer pending.
 func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
-	stored := int64(len(c.Text) + len(c.note))
+	stored := int64(len(c.Text) + len(c.Note))
 	for _, image := range c.Images {
 		stored += image.Bytes
 	}
@@ -61,7 +62,7 @@ func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
 	return []store.Statement{
 		store.Stmt(`UPDATE calls SET status = ?1, outcome = ?2, text = ?3, note = ?4,
 			stored_bytes = ?5 + ifnull((SELECT octet_length(args) FROM call_args WHERE call_id = ?6), 0) WHERE id = ?6`,
-			c.Status, c.encode(), c.Text, c.note, stored, c.ID),
+			c.Status, encode(c.Outcome), c.Text, c.Note, stored, c.ID),
 		store.Stmt(`UPDATE call_args SET frozen = NULL WHERE call_id = ? AND frozen IS NOT NULL`, c.ID),
 	}
 }

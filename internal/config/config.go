@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -148,16 +149,22 @@ func Load(path string) (Config, error) {
 	}
 	c, err := parse(data)
 	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w\nhint: correct or remove that line; docs/configuration.md lists the settings", path, err)
+		return Config{}, fmt.Errorf("%s: %w\nhint: correct or remove that setting; docs/configuration.md lists them", path, err)
 	}
 	return c, nil
 }
+
+// goField is how go-toml names a setting whose value has the wrong type.
+var goField = regexp.MustCompile(`struct field \S+ of type`)
 
 func parse(data []byte) (Config, error) {
 	// Windows editors and PowerShell add a byte order mark, or save UTF-16.
 	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil {
 		return Config{}, err
+	}
+	if !bytes.Contains(data, []byte("\n")) { // classic Mac line ends
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	c := Default()
 	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(&c)
@@ -168,7 +175,10 @@ func parse(data []byte) (Config, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+		if lines := bytes.Split(data, []byte("\n")); line >= 1 && line <= len(lines) && bytes.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+			return c, fmt.Errorf("line %d has a no-break space or a curly quote, as text pasted from a page does; type it again", line)
+		}
+		return c, fmt.Errorf("line %d: %s", line, goField.ReplaceAllString(strings.TrimPrefix(bad.Error(), "toml: "), "a setting of type"))
 	}
 	switch {
 	case err != nil:

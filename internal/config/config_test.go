@@ -19,7 +19,7 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 	want.RunningCalls, want.OutputSize, want.ScriptSize = 1000, 3<<19, 2048
 	want.KillGrace, want.HistoryAge = Duration(time.Second/2), Duration(7*day)
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
-	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), utf16} {
+	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, "\n", "\r"), utf16} {
 		if got, err := parse([]byte(text)); err != nil || got.Mode != Ask || got.Limits != want {
 			t.Errorf("%q gives %+v, %v", text, got, err)
 		}
@@ -39,6 +39,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"[limits]\ntext_chars = 5":         "text_chars = 5 is below",
 		"mode = 'ask'\nmode = 'ask'":       "line 2: ",
 		"[mode]\nx = 1":                    "",
+		"mode\u00a0= 'ask'":                "line 1 has a no-break space",
 		"format = 2":                       "format = 2 needs another version",
 	} {
 		if _, err := parse([]byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -1,5 +1,5 @@
-// Package policy decides whether a call runs, asks or is denied. [Decide] is a
-// pure function, and package call is its only user, so every door gets the
+// Package policy decides whether a call runs, asks or is denied. [Policy.Decide] is
+// a pure function, and package call is its only user, so every door gets the
 // same answer.
 package policy
 
@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/farhand-dev/farhand/internal/command"
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 // Effect is the kind of thing that a call does.
@@ -31,10 +33,22 @@ const (
 	Host    Need = "host"
 )
 
+// CheckNeeds refuses a need that does not exist.
+func CheckNeeds(needs []Need) error {
+	for _, need := range needs {
+		if need != Network && need != GPU && need != Host {
+			return fault.Invalid(`"needs" may hold network, gpu and host, not %.80q`, need)
+		}
+	}
+	return nil
+}
+
 // Request is what policy has to know about a call.
 type Request struct {
-	Effect Effect
-	Needs  []Need
+	Caller  string
+	Effect  Effect
+	Needs   []Need
+	Command *command.Line // of a run
 	// SparesWorkspace marks a read-only run, or a write to the scratch folder.
 	SparesWorkspace bool
 }
@@ -52,13 +66,35 @@ const (
 // Decision is a verdict, and the terms on which the call would run.
 type Decision struct {
 	Verdict Verdict
-	Reason  string // why it asks or is denied
+	Reason  string // why it asks or is denied, or would have asked
 	Needs   []Need // the request's, and Host if there is no sandbox
 	Bare    bool   // outside the sandbox
 }
 
-// Decide applies the mode to a request; sandboxed says whether a sandbox works.
-func Decide(mode config.Mode, sandboxed bool, r Request) Decision {
+// Policy is everything that a decision depends on, besides the request.
+type Policy struct {
+	Mode      config.Mode
+	Sandboxed bool // a sandbox works
+	Rules     []Rule
+	DenyList  command.DenyList
+}
+
+// Decide applies the deny list, then the mode, then the rules.
+func (p Policy) Decide(r Request) Decision {
+	if r.Command != nil {
+		if err := p.DenyList.Check(*r.Command); err != nil {
+			return Decision{Verdict: Deny, Reason: err.Error()}
+		}
+	}
+	d := byMode(p.Mode, p.Sandboxed, r)
+	// No rule waives the promise of a read-only run.
+	if d.Verdict == Ask && (!d.Bare || !r.SparesWorkspace) && allowed(p.Rules, r, d.Needs, p.Mode == config.Ask) {
+		d.Verdict, d.Reason = Allow, "a rule allows it, though "+d.Reason
+	}
+	return d
+}
+
+func byMode(mode config.Mode, sandboxed bool, r Request) Decision {
 	d := Decision{Needs: r.Needs}
 	reason := "it needs " + join(r.Needs)
 	if r.Effect == Run && !sandboxed && !slices.Contains(d.Needs, Host) {

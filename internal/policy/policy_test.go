@@ -27,7 +27,7 @@ func TestDecide(t *testing.T) {
 	} {
 		got := ""
 		for _, mode := range modes {
-			d := Decide(mode, tc.sandboxed, tc.request)
+			d := Policy{Mode: mode, Sandboxed: tc.sandboxed}.Decide(tc.request)
 			got += string(map[bool]string{false: "rad", true: "RAD"}[d.Bare][d.Verdict])
 			if (d.Reason == "") != (d.Verdict == Allow) {
 				t.Errorf("%s in %s mode: %+v", name, mode, d)

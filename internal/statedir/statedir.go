@@ -31,6 +31,9 @@ func (d Dir) Uploads() string { return d.join("uploads") }
 // Workspace holds one workspace's scratch folder and private home.
 func (d Dir) Workspace(id string) string { return d.join("workspaces", id) }
 
+// Guard holds what a workspace's protected files were, and what was set aside.
+func (d Dir) Guard(id string) string { return d.join("workspaces", id, "guard") }
+
 func (d Dir) lock() string    { return d.join("host.lock") }
 func (d Dir) address() string { return d.join("host.json") }
 

@@ -3,27 +3,39 @@ package tool
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/guard"
+	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/quota"
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/upload"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
 
-// Env is the world as one call sees it.
-type Env struct {
-	Caller    string // who made the call
-	Config    config.Config
+// Site is a workspace and what stands around it. Every call there shares it.
+type Site struct {
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
-	Jobs      Jobs
-	// Mask hides the secrets in a text.
-	Mask    func(string) string
-	Uploads *upload.Store
+	Guard     *guard.Guard
+	Network   *network.Network
+	Quota     *quota.Enforcer
+	Uploads   *upload.Store
+	Redactor  *redact.Redactor
+}
+
+// Env is the world as one call sees it.
+type Env struct {
+	Site
+	Caller string // who made the call
+	Config config.Config
+	Jobs   Jobs
 
 	// The rest is set for Do alone.
 
@@ -35,7 +47,12 @@ type Env struct {
 	Started func(*ptyexec.Process)
 	// Waiting is told whether that process is blocked on its terminal.
 	Waiting func(bool)
+	// Record audits something that the call is about to do.
+	Record func(kind, detail string) error
 }
+
+// Mask hides the secrets in a text.
+func (e *Env) Mask(text string) string { return e.Redactor.Mask(text) }
 
 // Result is what a call leaves besides its output.
 type Result struct {
@@ -45,6 +62,17 @@ type Result struct {
 	CPU        time.Duration
 	PeakMemory int64
 	Images     []Image
+}
+
+// note adds a remark of farhand's own, in brackets, unless it is empty.
+func (r *Result) note(text string) {
+	if text = strings.TrimSpace(text); text == "" {
+		return
+	}
+	if !strings.HasPrefix(text, "[") {
+		text = "[" + text + "]"
+	}
+	r.Text = strings.TrimPrefix(r.Text+"\n"+text, "\n")
 }
 
 // ErrTimeout is wrapped by the error of an action that ran out of time.

@@ -101,7 +101,7 @@ func (a *jobArgs) Do(ctx context.Context, env *Env) (Result, error) {
 
 	info := job.Info()
 	heading := "job " + describeJob(info) + "\n"
-	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID}
+	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID, Mask: env.Mask}
 	if a.Stream == "stderr" {
 		options.Stream = a.Stream
 	}

@@ -13,16 +13,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/farhand-dev/farhand/internal/command"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
 
 const defaultTimeout = 600 * time.Second
-
-var terminalSize = ptyexec.Size{Cols: 120, Rows: 40}
 
 var runTool = declare[runArgs](Tool{
 	Name: "run",
@@ -41,6 +41,8 @@ type runArgs struct {
 	Stdin       *string           `json:"stdin,omitempty" jsonschema:"text for standard input, which then ends"`
 	Env         map[string]string `json:"env,omitempty" jsonschema:"environment variables to add"`
 	PTY         *bool             `json:"pty,omitempty" jsonschema:"false runs on pipes and keeps stdout and stderr apart"`
+	Cols        uint16            `json:"cols,omitempty" jsonschema:"the terminal's width; by default 120"`
+	Rows        uint16            `json:"rows,omitempty" jsonschema:"its height; by default 40"`
 	OpenStdin   bool              `json:"open_stdin,omitempty" jsonschema:"keep standard input open as a pipe, for later input"`
 	Background  bool              `json:"background,omitempty" jsonschema:"answer within 2 seconds and keep running; follow it with job"`
 	Readonly    bool              `json:"readonly,omitempty" jsonschema:"leave only $SCRATCH and /tmp writable"`
@@ -60,44 +62,58 @@ func (a *runArgs) Check() error {
 	case a.Readonly && slices.Contains(a.Needs, policy.Host):
 		return fault.Invalid(`"readonly" cannot be enforced outside the sandbox; drop it, or "host" from "needs"`)
 	}
-	for _, need := range a.Needs {
-		if need != policy.Network && need != policy.GPU && need != policy.Host {
-			return fault.Invalid(`"needs" may hold network, gpu and host, not %.80q`, need)
-		}
-	}
 	for name, value := range a.Env {
 		if name == "" || strings.Contains(name, "=") || hasNUL(name+value) {
 			return fault.Invalid(`"env" cannot set %.80q: a name must not be empty or hold "=", and neither it nor its value a NUL`, name)
 		}
 	}
-	return nil
+	return policy.CheckNeeds(a.Needs)
 }
 
 func hasNUL(s string) bool { return strings.Contains(s, "\x00") }
 
 func (a *runArgs) Plan(env *Env) (Plan, error) {
-	command := strings.Join(a.Argv, " ")
+	text := strings.Join(a.Argv, " ")
 	if a.Script != nil {
-		command = *a.Script
+		text = *a.Script
 	}
-	if limit := env.Config.Limits.ScriptSize; config.Size(len(command)) > limit {
+	if limit := env.Config.Limits.ScriptSize; config.Size(len(text)) > limit {
 		return Plan{}, fault.New(http.StatusRequestEntityTooLarge, "too_large",
-			"the script has %d bytes, over the limit of %s (limits.script_size); write its data to a file and run a shorter one", len(command), limit)
+			"the script has %d bytes, over the limit of %s (limits.script_size); write its data to a file and run a shorter one", len(text), limit)
 	}
+	line := &command.Line{Argv: a.Argv, Env: a.Env, Stdin: a.Stdin, Dir: env.Workspace.Path}
+	if cwd, err := env.Workspace.Locate(cmp.Or(a.Cwd, ".")); err == nil { // if not, Do says so
+		line.Dir = cwd.Path()
+	}
+	if a.Script != nil {
+		s := newScript(*a.Script, a.Interpreter)
+		line.Script, line.Interpreter = s.text, s.interpreter
+	}
+	needs := slices.Compact(slices.Sorted(slices.Values(a.Needs)))
 	return Plan{
-		Request:    policy.Request{Effect: policy.Run, Needs: slices.Compact(slices.Sorted(slices.Values(a.Needs))), SparesWorkspace: a.Readonly},
-		Summary:    firstLine(command),
+		Request:    policy.Request{Effect: policy.Run, Needs: needs, Command: line, SparesWorkspace: a.Readonly},
+		Summary:    firstLine(env.Mask(text)),
 		Background: a.Background,
 	}, nil
 }
 
-func (a *runArgs) Do(ctx context.Context, env *Env) (Result, error) {
-	scriptDir := filepath.Join(env.Dir, "script")
-	defer os.RemoveAll(scriptDir)
-	command, programs, err := a.command(env, scriptDir)
+func (a *runArgs) Do(ctx context.Context, env *Env) (result Result, err error) {
+	cwd, err := env.Workspace.Locate(cmp.Or(a.Cwd, "."))
 	if err != nil {
 		return Result{}, err
 	}
+	if info, err := os.Stat(cwd.Path()); err != nil || !info.IsDir() {
+		return Result{}, fmt.Errorf("nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
+	}
+	scriptDir := filepath.Join(env.Dir, "script")
+	defer os.RemoveAll(scriptDir)
+	var cf confinement
+	defer cf.release(env, &result)
+	c, programs, err := a.command(env, &cf, cwd, scriptDir)
+	if err != nil {
+		return Result{}, fmt.Errorf("nothing was run: %w", err)
+	}
+
 	timeout := seconds(a.Timeout)
 	if timeout == 0 && !a.Background {
 		timeout = defaultTimeout
@@ -108,36 +124,32 @@ func (a *runArgs) Do(ctx context.Context, env *Env) (Result, error) {
 			fmt.Errorf("%w after %v and was ended; for longer work, raise timeout or use background=true", ErrTimeout, timeout))
 		defer cancel()
 	}
-	return supervise(ctx, env, command, programs)
+	return supervise(ctx, env, c, programs, cf.check)
 }
 
 // command prepares the process. Its program is the first of programs that exists.
-func (a *runArgs) command(env *Env, scriptDir string) (c ptyexec.Command, programs []string, err error) {
-	cwd, err := env.Workspace.Locate(cmp.Or(a.Cwd, "."))
-	if err != nil {
-		return c, nil, fmt.Errorf("cwd %w", err)
-	}
-	if info, err := os.Stat(cwd.Path()); err != nil || !info.IsDir() {
-		return c, nil, fmt.Errorf("nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
-	}
+func (a *runArgs) command(env *Env, cf *confinement, cwd workspace.Location, scriptDir string) (c ptyexec.Command, programs []string, err error) {
 	c = ptyexec.Command{Argv: a.Argv, OpenStdin: a.OpenStdin, Grace: time.Duration(env.Config.Limits.KillGrace)}
 	if a.PTY == nil || *a.PTY {
-		c.Terminal = &terminalSize
+		c.Terminal = &ptyexec.Size{Cols: cmp.Or(a.Cols, 120), Rows: cmp.Or(a.Rows, 40)}
 	}
 	if a.Stdin != nil {
 		c.Stdin = strings.NewReader(*a.Stdin)
 	}
+	var s script
+	if a.Script != nil {
+		s = newScript(*a.Script, a.Interpreter)
+		if err := s.save(scriptDir); err != nil {
+			return c, nil, fmt.Errorf("saving the script: %w", err)
+		}
+		cf.access.ScriptDir = scriptDir
+	}
 
-	shownScriptDir := scriptDir
 	if env.Decision.Bare {
 		c.Dir, c.Env = cwd.Path(), bareEnvironment(env.Workspace.Scratch)
 	} else {
-		access := sandbox.Access{Readonly: a.Readonly || env.Config.Mode == config.Readonly}
-		if a.Script != nil {
-			access.ScriptDir, shownScriptDir = scriptDir, sandbox.ScriptDir
-		}
-		c.Dir = cwd.SandboxPath()
-		if err := env.Sandbox.Confine(&c, access); err != nil {
+		c.Dir, scriptDir, cf.access.Readonly = cwd.SandboxPath(), sandbox.ScriptDir, a.Readonly
+		if err := cf.confine(env, &c); err != nil {
 			return c, nil, err
 		}
 	}
@@ -149,11 +161,7 @@ func (a *runArgs) command(env *Env, scriptDir string) (c ptyexec.Command, progra
 	if a.Script == nil {
 		programs = a.Argv[:1]
 	} else {
-		s := newScript(*a.Script, a.Interpreter)
-		if err := s.save(scriptDir); err != nil {
-			return c, nil, fmt.Errorf("nothing was run: saving the script: %w", err)
-		}
-		c.Argv, programs = s.argv(shownScriptDir), s.programs()
+		c.Argv, programs = s.argv(scriptDir), s.programs()
 		s.findModulesIn(c.Dir, vars)
 	}
 	c.Env = vars.list()
@@ -168,5 +176,5 @@ func startFirst(c ptyexec.Command, programs []string) (*ptyexec.Process, error) 
 			return p, err
 		}
 	}
-	return nil, fmt.Errorf("%w %q; install it, or name one that is on PATH", ptyexec.ErrNotFound, programs[0])
+	return nil, fault.New(http.StatusBadRequest, "no_program", "nothing was run: no such program %.200q; install it, or name one that is on PATH", programs[0])
 }

@@ -16,8 +16,9 @@ import (
 // waiting. Two looks in a row must agree on that.
 const lookInterval = 200 * time.Millisecond
 
-// supervise runs a command to its end, or until ctx's.
-func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []string) (Result, error) {
+// supervise runs a command to its end, or until ctx's, or until check
+// objects to what it uses.
+func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []string, check func(ptyexec.Usage) error) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
@@ -48,7 +49,7 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 	}
 	env.Started(p)
 
-	peak, cause := watch(ctx, env, p)
+	peak, cause := watch(ctx, env, p, check)
 	exit, err := p.Wait()
 	if err != nil {
 		return Result{}, err
@@ -65,7 +66,7 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 
 // watch returns when p has ended, or has been told to, with the most memory
 // that its tree was seen to hold and the cause of the stop.
-func watch(ctx context.Context, env *Env, p *ptyexec.Process) (peak int64, cause error) {
+func watch(ctx context.Context, env *Env, p *ptyexec.Process, check func(ptyexec.Usage) error) (peak int64, cause error) {
 	ticker := time.NewTicker(lookInterval)
 	defer ticker.Stop()
 	for {
@@ -76,7 +77,12 @@ func watch(ctx context.Context, env *Env, p *ptyexec.Process) (peak int64, cause
 			p.Stop()
 			return peak, context.Cause(ctx)
 		case <-ticker.C:
-			peak = max(peak, p.Usage().Memory)
+			usage := p.Usage()
+			peak = max(peak, usage.Memory)
+			if err := check(usage); err != nil {
+				p.Stop()
+				return peak, err
+			}
 			env.Waiting(p.Waiting())
 		}
 	}

@@ -59,7 +59,7 @@ func (a *Upload) Plan(env *Env) (Plan, error) {
 }
 
 // Do implements [Action].
-func (a *Upload) Do(ctx context.Context, env *Env) (Result, error) {
+func (a *Upload) Do(ctx context.Context, env *Env) (result Result, err error) {
 	content, err := env.Uploads.Take(a.Sealed)
 	if err != nil {
 		return Result{}, err
@@ -77,6 +77,11 @@ func (a *Upload) Do(ctx context.Context, env *Env) (Result, error) {
 		return Result{}, fault.New(http.StatusConflict, "file_changing", "%s no longer leads into $SCRATCH; send it again", a.Path)
 	}
 	if a.Extract {
+		watch, err := env.Guard.Begin() // an archive can hold a repository
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { result.note(watch.End()) }()
 		limits := archive.Limits{Bytes: int64(env.Config.Limits.ExtractSize), Entries: maxArchiveEntries}
 		stats, err := archive.Extract(ctx, content, limits, env.Workspace.Folder(at))
 		if err != nil {

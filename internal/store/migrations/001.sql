@@ -77,3 +77,4 @@ CREATE TABLE audit (
     detail  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX audit_by_call ON audit (call_id);
+CREATE INDEX audit_approvals ON audit (seq) WHERE kind = 'approve';

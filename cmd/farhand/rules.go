@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/policy"
+)
+
+func rulesCommand() *cobra.Command {
+	list := withHost(func(cmd *cobra.Command, host *api.Client, _ []string) error {
+		var reply struct{ Rules []api.Rule }
+		if err := host.Do(cmd.Context(), http.MethodGet, "/v1/rules", nil, &reply); err != nil {
+			return err
+		}
+		return printRules(cmd, reply.Rules...)
+	})
+	cmd := &cobra.Command{Use: "rules", Short: "List, add and revoke what is allowed without asking", Args: cobra.NoArgs, RunE: list}
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the rules", Args: exactArgs(0), RunE: list}, rulesAddCommand(), &cobra.Command{
+		Use:   "revoke ID",
+		Short: "Remove a rule",
+		Args:  exactArgs(1),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			return host.Do(cmd.Context(), http.MethodDelete, "/v1/rules/"+url.PathEscape(args[0]), nil, nil)
+		}),
+	})
+	return cmd
+}
+
+func rulesAddCommand() *cobra.Command {
+	var needs []string
+	cmd := &cobra.Command{
+		Use:     "add [PREFIX]",
+		Short:   "Allow a command prefix, or the GPU, in this workspace",
+		Example: "  farhand rules add 'npm install' --needs network\n  farhand rules add --needs gpu",
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			request := api.NewRule{Prefix: strings.Join(args, " ")}
+			for _, need := range needs {
+				request.Needs = append(request.Needs, policy.Need(need))
+			}
+			var reply struct{ Rule api.Rule }
+			if err := host.Do(cmd.Context(), http.MethodPost, "/v1/rules", request, &reply); err != nil {
+				return err
+			}
+			return printRules(cmd, reply.Rule)
+		}),
+	}
+	cmd.Flags().StringSliceVar(&needs, "needs", nil, "what it may have: any of network, gpu and host")
+	return cmd
+}
+
+func printRules(cmd *cobra.Command, rules ...api.Rule) error {
+	rows := [][]string{{"RULE", "FOR", "COMMAND", "MAY HAVE", "UNTIL"}}
+	for _, r := range rules {
+		until := "revoked"
+		if !r.ExpiresAt.IsZero() {
+			until = r.ExpiresAt.Local().Format(time.DateTime)
+		}
+		needs := strings.Trim(fmt.Sprint(r.Needs), "[]")
+		rows = append(rows, []string{r.ID, cmp.Or(r.Caller, "this workspace"), cmp.Or(r.Prefix.String(), "any"), cmp.Or(needs, "the sandbox"), until})
+		if r.Warning != "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: rule %s: %s\n", r.ID, r.Warning)
+		}
+	}
+	return printTable(cmd.OutOrStdout(), rows)
+}

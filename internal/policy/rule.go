@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/command"
+)
+
+// Rule is something that the operator has allowed beyond one call. It only ever
+// turns asking into running. It is stored as this JSON.
+type Rule struct {
+	ID string `json:"id"`
+	// Caller, if set, limits the rule to one chat or token.
+	Caller string `json:"caller,omitempty"`
+	// Prefix, if set, limits it to runs whose commands all begin so.
+	Prefix command.Prefix `json:"prefix,omitempty"`
+	// Needs is what such calls may have.
+	Needs     []Need    `json:"needs"`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// Expired reports whether the rule's time is over.
+func (r Rule) Expired() bool { return !r.ExpiresAt.IsZero() && !time.Now().Before(r.ExpiresAt) }
+
+// Warning returns what the operator should know about having this rule, if anything.
+func (r Rule) Warning() string {
+	switch {
+	case !slices.Contains(r.Needs, Host):
+		return ""
+	case r.Prefix != nil:
+		return "a standing grant of host amounts to trusted mode: a model can change the files that this command runs"
+	}
+	return "a standing grant of host amounts to trusted mode: while it lasts, this caller can do all that you can"
+}
+
+// grants reports whether the rule allows a need. The bare host has everything.
+func (r Rule) grants(n Need) bool {
+	return slices.Contains(r.Needs, n) || slices.Contains(r.Needs, Host)
+}
+
+// allowed reports whether the rules allow a request to have these needs.
+//
+// A need is allowed by a rule for the caller or the workspace, or by rules for
+// each of the commands. In ask mode the call itself needs allowing too, which
+// a rule for a whole workspace, such as its GPU, does not do.
+func allowed(rules []Rule, r Request, needs []Need, askMode bool) bool {
+	covered := func(applies func(Rule) bool) bool {
+		var prefixes []command.Prefix
+		for _, rule := range rules {
+			switch {
+			case rule.Expired(), rule.Caller != "" && rule.Caller != r.Caller, !applies(rule):
+			case rule.Prefix == nil:
+				return true
+			default:
+				prefixes = append(prefixes, rule.Prefix)
+			}
+		}
+		return len(prefixes) > 0 && r.Command != nil && r.Command.Covered(prefixes)
+	}
+	for _, need := range needs {
+		if !covered(func(rule Rule) bool { return rule.grants(need) }) {
+			return false
+		}
+	}
+	return !askMode || covered(func(rule Rule) bool { return rule.Caller != "" || rule.Prefix != nil })
+}

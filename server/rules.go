@@ -1,0 +1,48 @@
+package server
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/policy"
+)
+
+func describeRule(r policy.Rule) api.Rule { return api.Rule{Rule: r, Warning: r.Warning()} }
+
+func (s *Server) approve(c *gin.Context) (reply api.Approved, err error) {
+	var consent call.Consent
+	if err := readJSON(c, smallBody, &consent); err != nil {
+		return reply, err
+	}
+	var rule *policy.Rule
+	if reply.Call, rule, err = s.calls.Approve(callerOf(c), c.Param("id"), consent); rule != nil {
+		reply.Rule = describeRule(*rule)
+	}
+	return reply, err
+}
+
+func (s *Server) deny(c *gin.Context) (call.Call, error) {
+	return s.calls.Deny(callerOf(c), c.Param("id"))
+}
+
+func (s *Server) listRules(*gin.Context) (gin.H, error) {
+	rules := []api.Rule{}
+	for _, r := range s.calls.Rules() {
+		rules = append(rules, describeRule(r))
+	}
+	return gin.H{"ok": true, "rules": rules}, nil
+}
+
+func (s *Server) addRule(c *gin.Context) (gin.H, error) {
+	var body api.NewRule
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return nil, err
+	}
+	rule, err := s.calls.Allow(callerOf(c), body.Prefix, body.Needs)
+	return gin.H{"ok": true, "rule": describeRule(rule)}, err
+}
+
+func (s *Server) revokeRule(c *gin.Context) (gin.H, error) {
+	return gin.H{"ok": true}, s.calls.RevokeRule(callerOf(c), c.Param("id"))
+}
