@@ -47,7 +47,7 @@ type stamp struct {
 func (s stamp) settledBy(t time.Time) bool { return s.changed < t.Add(-clockGrain).UnixNano() }
 
 // disk is the directories that a run can write. Its methods take absolute
-// paths, open nothing outside those directories, and never block on a FIFO.
+// paths, let no link lead out of those directories, and never block on a FIFO.
 type disk struct {
 	top   string     // the workspace
 	roots []*os.Root // the workspace, then any outer git directory
@@ -107,11 +107,11 @@ func (d *disk) name(path string) string {
 }
 
 func (d *disk) open(path string) (*os.File, error) {
-	root, name := d.locate(path)
-	if root == nil {
-		return nil, fs.ErrNotExist
+	const flags = os.O_RDONLY | syscall.O_NONBLOCK
+	if root, name := d.locate(path); root != nil {
+		return root.OpenFile(name, flags, 0)
 	}
-	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return os.OpenFile(path, flags, 0) // the user's own git files, out of a run's reach
 }
 
 // read returns what stands at path, which info describes, without following a link.
@@ -167,26 +167,26 @@ func (d *disk) list(path string) []string {
 	return names
 }
 
-// outerGitDir returns the repository that a workspace belongs to if it is a
-// linked worktree or a submodule, or "". Runs commit there, so it is checked too.
+// outerGitDir returns the workspace's folder in the main repository if it is a
+// linked worktree, or "". Runs can write there, so it is checked too.
 func outerGitDir(top string) string {
-	follow := func(dir, name, prefix string) string {
-		d, err := openDisk(dir, "")
-		if err != nil {
-			return dir
-		}
-		defer d.close()
-		data, err := d.content(filepath.Join(dir, name))
-		if target := pointee(data, prefix); err == nil && target != "" {
-			return workspace.RealPath(join(dir, target))
-		}
-		return dir
-	}
-	outer := follow(follow(top, ".git", gitFilePrefix), "commondir", "")
-	if workspace.Contains(top, outer) || !isGitDir(func(name string) bool { return present(filepath.Join(outer, name)) }) {
+	var nowhere disk
+	data, _ := nowhere.content(filepath.Join(top, ".git"))
+	outer := workspace.RealPath(join(top, pointee(data, gitFilePrefix)))
+	if workspace.Contains(top, outer) || !present(filepath.Join(outer, "commondir")) {
 		return ""
 	}
 	return outer
+}
+
+// workTreeAbove returns the repository of which dir is a subfolder, or "".
+func workTreeAbove(dir string) string {
+	for dir != filepath.Dir(dir) {
+		if dir = filepath.Dir(dir); present(filepath.Join(dir, ".git")) {
+			return dir
+		}
+	}
+	return ""
 }
 
 func present(path string) bool {

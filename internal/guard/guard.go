@@ -54,6 +54,7 @@ type Finding struct {
 type Guard struct {
 	opts    Options
 	self    string // farhand's binary
+	above   string // the work tree that the workspace is in, if any
 	stop    func()
 	checker sync.WaitGroup
 
@@ -100,8 +101,8 @@ func Open(o Options) (*Guard, error) {
 	}
 	stopped := make(chan struct{})
 	g := &Guard{
-		opts: o, self: workspace.RealPath(self), stop: sync.OnceFunc(func() { close(stopped) }),
-		disk: d, tree: newTree(d), base: base, told: map[Finding]bool{}, watches: map[*Watch]bool{},
+		opts: o, self: workspace.RealPath(self), above: workTreeAbove(o.Workspace.Path), stop: sync.OnceFunc(func() { close(stopped) }),
+		disk: d, tree: newTree(d, newNotifier()), base: base, told: map[Finding]bool{}, watches: map[*Watch]bool{},
 	}
 	if interrupted {
 		g.check()

@@ -71,11 +71,15 @@ func (g *Guard) judge(path string, r role, was, f file) (why string, rest file) 
 			why = hookReason
 		}
 	case asTask:
-		if !g.base.hasCopy(path, r, f) && !sameRunConfigurations(path, was, f) {
+		if !sameRunConfigurations(path, was, f) {
 			why = "an editor, agent or shell would take commands from it"
 		}
 	case asConfig:
-		return judgeConfig(was, f, func(s setting) bool { return g.disk.harmless(dir, s) })
+		copied := g.base.hasCopy(path, r, f)
+		return judgeConfig(was, f, func(s setting) bool {
+			// A copy of core.worktree leads somewhere else than the original.
+			return copied && s.pattern() != "core.worktree" || g.disk.harmless(dir, s)
+		})
 	case asModules:
 		return judgeConfig(was, f, func(s setting) bool {
 			return s.key != "update" && s.key != "url" || g.disk.harmless(dir, s)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -41,6 +42,8 @@ type survey struct {
 	repos  map[string]bool // git directories and work trees
 	// hookPaths are the values of core.hooksPath, for each git directory visited.
 	hookPaths map[string][]string
+	// userHookPaths are those in the user's global config.
+	userHookPaths []string
 	// hooksAtTop says that the workspace itself is a hooks folder, which places cannot.
 	hooksAtTop bool
 }
@@ -64,6 +67,13 @@ func (g *Guard) survey(protected patterns, watching bool, vet func(string, role,
 	s := &survey{disk: g.disk, vet: vet, places: map[string]role{}, repos: map[string]bool{}, hookPaths: map[string][]string{}}
 	if g.disk.holds(g.self) {
 		s.file(filepath.Dir(g.self), filepath.Base(g.self), asBinary)
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), ".config")
+		s.userHookPaths = append(s.config(home, ".gitconfig", 0), s.config(home, xdg+"/git/config", 0)...)
+	}
+	if g.above != "" {
+		s.workTree(g.above)
 	}
 	// In order, so that a work tree is known before the folders in it.
 	for _, dir := range slices.Sorted(maps.Keys(g.tree.notable)) {
@@ -145,16 +155,24 @@ func (s *survey) resolve(dir, name string, r role) (path string, info os.FileInf
 	return path, info
 }
 
-// visit vets what stands at a resolved path, unless that is a directory or out of a run's reach.
+// visit returns the file at a resolved path, vetted if a run can write there.
+// One that is out of reach still matters, since it may name one that is not.
 func (s *survey) visit(path string, info os.FileInfo, r role) file {
-	if !s.disk.holds(path) || info != nil && info.IsDir() {
+	if info != nil && info.IsDir() {
 		return file{}
 	}
-	s.places[path] = r
-	if info == nil {
-		return file{}
+	held := s.disk.holds(path)
+	if held {
+		s.places[path] = r
 	}
-	return s.vet(path, r, s.disk.read(path, info))
+	switch {
+	case info == nil:
+	case held:
+		return s.vet(path, r, s.disk.read(path, info))
+	case r&(asConfig|asGitFile|asCommonDir) != 0:
+		return s.disk.read(path, info)
+	}
+	return file{}
 }
 
 func (s *survey) file(dir, name string, r role) file {
@@ -178,100 +196,4 @@ func (s *survey) all(dir, name string, r role) {
 			}
 		}
 	}
-}
-
-// workTree follows the .git in dir.
-func (s *survey) workTree(dir string) {
-	s.repos[dir] = true
-	gitDir, info := s.resolve(dir, ".git", asGitFile)
-	if info == nil || !info.IsDir() {
-		target := pointee(s.visit(gitDir, info, asGitFile).Data, gitFilePrefix)
-		if target == "" {
-			return
-		}
-		gitDir, _ = s.resolve(dir, target, asGitFile)
-	}
-	for _, hooks := range s.gitDir(gitDir) {
-		s.hooks(dir, hooks)
-	}
-}
-
-// gitDir visits a repository, and returns its values of core.hooksPath.
-func (s *survey) gitDir(dir string) []string {
-	if hookPaths, seen := s.hookPaths[dir]; seen || !s.disk.holds(dir) {
-		return hookPaths
-	}
-	s.hookPaths[dir], s.repos[dir] = nil, true
-	var hookPaths []string
-	if target := pointee(s.file(dir, "commondir", asCommonDir).Data, ""); target != "" {
-		common, _ := s.resolve(dir, target, asCommonDir)
-		hookPaths = slices.Clone(s.gitDir(common))
-		s.file(dir, "gitdir", asBackLink)
-	}
-	hookPaths = slices.Concat(hookPaths, s.config(dir, "config", 0), s.config(dir, "config.worktree", 0))
-	s.hookPaths[dir] = hookPaths
-	s.hooks(dir, "hooks")
-	for _, hooks := range hookPaths {
-		s.hooks(dir, hooks) // the hooks of a push run from the git directory
-	}
-	s.file(dir, "rebase-merge/git-rebase-todo", asTodo)
-	s.file(dir, "rebase-merge/strategy", asStrategy)
-	s.file(dir, "sequencer/opts", asConfig)
-	// The tree follows no links, so it would not find repositories behind these.
-	s.resolve(dir, "modules", asGitFile)
-	s.resolve(dir, "worktrees", asGitFile)
-	return hookPaths
-}
-
-// config visits a config file and what it includes, whatever the include's
-// condition, and returns their values of core.hooksPath.
-func (s *survey) config(dir, name string, depth int) (hookPaths []string) {
-	const gitMaxDepth = 10
-	settings, _ := parseConfig(s.file(dir, name, asConfig).Data) // git too obeys what precedes an error
-	for _, setting := range settings {
-		switch value := expandHome(setting.value); setting.pattern() {
-		case "core.hookspath":
-			hookPaths = append(hookPaths, value)
-		case "core.worktree":
-			s.resolve(dir, value, asGitFile)
-		case "include.path", "includeif.*.path":
-			from, _ := s.resolve(dir, filepath.Dir(name), asConfig)
-			if depth < gitMaxDepth {
-				hookPaths = append(hookPaths, s.config(from, value, depth+1)...)
-			}
-		}
-	}
-	return hookPaths
-}
-
-func (s *survey) hooks(dir, name string) {
-	path, info := s.resolve(dir, name, asHook)
-	if !s.disk.holds(path) {
-		return
-	}
-	if path == s.disk.top {
-		s.hooksAtTop = true
-	} else {
-		s.places[path] = asHook
-	}
-	if info != nil && info.IsDir() {
-		for _, entry := range s.disk.list(path) {
-			if isHookName(entry) {
-				s.all(path, entry, asHook)
-			}
-		}
-	}
-	// husky keeps stubs in .husky/_, which run the scripts one folder up.
-	if filepath.Base(path) == "_" {
-		s.hooks(filepath.Dir(path), ".")
-	}
-}
-
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }

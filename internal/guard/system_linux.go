@@ -32,9 +32,10 @@ func readDir(dir *os.File) []fs.DirEntry {
 }
 
 // notifier is inotify. The kernel queues an event before the call that caused
-// it returns, so a drain misses nothing that has already happened.
+// it returns, so a drain misses nothing that has already happened. The zero
+// value watches nothing.
 type notifier struct {
-	fd     int // -1 if there is none to be had
+	fd     int
 	budget int
 	paths  map[int]string // by watch
 	buffer []byte
@@ -43,7 +44,7 @@ type notifier struct {
 func newNotifier() *notifier {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
-		return &notifier{fd: -1}
+		return &notifier{}
 	}
 	// The user's editors and dev servers draw on the same allowance.
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
@@ -75,7 +76,7 @@ func (n *notifier) remove(watch int) {
 
 // drain passes on the queued events, and reports whether those were all.
 func (n *notifier) drain(changed func(event)) (complete bool) {
-	if n.fd < 0 {
+	if n.budget == 0 {
 		return true
 	}
 	complete = true
@@ -100,7 +101,7 @@ func (n *notifier) drain(changed func(event)) (complete bool) {
 }
 
 func (n *notifier) close() {
-	if n.fd >= 0 {
+	if n.budget > 0 {
 		unix.Close(n.fd)
 	}
 }

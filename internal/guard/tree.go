@@ -40,9 +40,9 @@ type folder struct {
 	stamp    stamp
 }
 
-func newTree(d *disk) *tree {
+func newTree(d *disk, n *notifier) *tree {
 	return &tree{
-		disk: d, notifier: newNotifier(),
+		disk: d, notifier: n,
 		folders: map[string]*folder{}, notable: map[string]*folder{}, polled: map[string]*folder{}, stale: map[string]bool{},
 	}
 }
