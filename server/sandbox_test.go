@@ -39,3 +39,26 @@ func TestSandboxWalls(t *testing.T) {
 		t.Error("the workspace is not writable")
 	}
 }
+
+func TestSandboxSettingsApplyAtOnce(t *testing.T) {
+	data := filepath.Join(os.Getenv("HOME"), "data")
+	ht.WriteFile(t, data+"/table", "rows")
+	h := startHost(t, "")
+	ht.WriteFile(t, h.path("drafts/plan"), "words")
+	ht.Expect(t, h.agent.Run("cat drafts/plan "+data+"/table"), call.OK, "words", "does not show "+data, "sandbox.show")
+
+	h.configure(fmt.Sprintf("[sandbox]\nshow = ['~/data']\nhide = [%q]", h.path("drafts")))
+	ht.Expect(t, h.agent.Run("cd "+data+"; cat table; touch $PWD/new"), call.OK, "rows", "sandbox.writable")
+	ht.Expect(t, h.agent.Run("cat $PWD/drafts/plan"), call.OK, "No such file", "sandbox.hide")
+
+	h.configure("[sandbox]\nwritable = ['~/data']")
+	ht.Expect(t, h.agent.Run("touch "+data+"/new && echo written"), call.OK, "written")
+}
+
+func TestHomeAndScratchLastButTmpDoesNot(t *testing.T) {
+	h := startHost(t, "")
+	ht.Expect(t, h.agent.Run("echo home > ~/f; echo scratch > $SCRATCH/f; echo tmp > /tmp/f; cat /tmp/f"), call.OK, "tmp")
+	h.restart()
+	ht.Expect(t, h.agent.Run("cat ~/f $SCRATCH/f; test -e /tmp/f || echo gone"), call.OK, "home\nscratch\ngone")
+	ht.Expect(t, h.agent.Call("run", ht.Args{"script": "touch $SCRATCH/f /tmp/f && touch ~/f", "readonly": true}), call.OK, "this run is readonly")
+}

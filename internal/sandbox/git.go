@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,9 +110,7 @@ func (r repository) show(l layout, write kind) {
 	if r.common == "" {
 		return
 	}
-	for path, m := range r.links {
-		l[path] = m
-	}
+	maps.Copy(l, r.links)
 	add := func(k kind, dir string, names ...string) {
 		for _, name := range names {
 			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode()&os.ModeSymlink == 0 {

@@ -37,12 +37,13 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 			l[pin.Path] = mount{kind: readOnly}
 		}
 	}
-	maps.DeleteFunc(l, func(path string, m mount) bool {
-		// The workspace outlasts hiding a directory above it, and so must its pins.
-		return m.kind != blank && m.kind != hidden && slices.ContainsFunc(hide, func(dir string) bool {
+	covered := func(path string) bool {
+		// The workspace outlasts hiding a directory above it, and so must what guards it.
+		return slices.ContainsFunc(hide, func(dir string) bool {
 			return within(dir, path) && (within(w.Path, dir) || !within(w.Path, path))
 		})
-	})
+	}
+	maps.DeleteFunc(l, func(path string, m mount) bool { return m.kind != blank && m.kind != hidden && covered(path) })
 	if err := s.showConfigured(l, "show", settings.Sandbox.Show, readOnly, untrusted); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 		return nil, err
 	}
 	for _, program := range []string{s.self, s.bwrap} {
-		if _, m := l.at(program); untrusted.hold(program) && !hide.hold(program) && m.kind != readOnly {
+		if untrusted.hold(program) && !within(s.state, program) && !covered(program) {
 			l[program] = mount{kind: readOnly}
 		}
 	}
@@ -82,9 +83,15 @@ func (s *Sandbox) untrusted(settings config.Config) dirs {
 	return append(s.realPaths(settings.Sandbox.Writable), s.workspace.Path, s.state)
 }
 
+// realPaths resolves a setting's paths. It leaves out the workspace itself, and
+// wherever a link leads from inside it to outside.
 func (s *Sandbox) realPaths(paths []config.Path) (list dirs) {
+	w := s.workspace.Path
 	for _, path := range paths {
-		list = append(list, workspace.RealPath(s.absolute(path)))
+		written := s.absolute(path)
+		if target := workspace.RealPath(written); target != w && (within(w, target) || !within(w, written)) {
+			list = append(list, target)
+		}
 	}
 	return list
 }

@@ -75,11 +75,22 @@ func TestLinksInTheWorkspaceMountNothing(t *testing.T) {
 	m.host("test ! -e private/new")
 }
 
+func TestHiddenLinksUndoNoPin(t *testing.T) {
+	m := newMachine(t)
+	m.host("cd code/project; touch hook; ln -s . self; ln -s / top")
+	m.settings.Sandbox.Hide = []config.Path{"self", "top", ".."}
+	m.start().prints("touch hook && echo allowed", "allowed")
+	if out, _ := m.run(Access{Pins: []Pin{{Path: m.project + "/hook"}}}, "touch hook"); !strings.Contains(out, "Read-only") {
+		t.Errorf("touching a pinned file gave %q", out)
+	}
+}
+
 func TestOwnBinaryIsReadOnly(t *testing.T) {
 	m := newMachine(t).start()
 	m.host(fmt.Sprintf("mkdir code/project/bin; cp %q code/project/bin/farhand; touch code/project/bin/other", m.self))
 	m.self = m.project + "/bin/farhand"
 	m.prints("rm bin/other && echo allowed", "allowed")
+	m.settings.Sandbox.Hide = m.paths("code")
 	m.refuses("rm bin/farhand", "mv bin old", "chmod -x bin/farhand")
 }
 
@@ -124,7 +135,7 @@ func TestPrivateSystemFilesAreCovered(t *testing.T) {
 	m := newMachine(t)
 	m.host(`umask 022; secret etc/app/key etc/private/key; chmod 600 etc/app/key; chmod 700 etc/private
 		echo 'index-url = https://me:SECRET@example.test' > etc/pip.conf; echo 'fund=false' > etc/npmrc
-		mkdir etc/many; cd etc/many; umask 077; seq 500 | xargs touch`)
+		mkdir etc/many; cd etc/many; umask 077; for i in $(seq 500); do echo > $i; done`)
 	m.start()
 	covers := layout{}
 	coverPrivate(covers, m.home+"/etc")

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -84,7 +85,7 @@ func coverPrivate(l layout, root string) {
 			path := filepath.Join(dir, entry.Name())
 			info, err := entry.Info()
 			switch {
-			case err != nil:
+			case err != nil, info.Mode().IsRegular() && info.Size() == 0:
 			case info.Mode()&fs.ModeSocket != 0, info.Mode()&0o004 == 0 && readable(path):
 				covers[path] = mount{kind: hidden}
 			case info.IsDir():
@@ -96,8 +97,6 @@ func coverPrivate(l layout, root string) {
 		if len(covers) > maxCoversInDir && dir != root {
 			covers = layout{dir: {kind: hidden}}
 		}
-		for path, m := range covers {
-			l[path] = m
-		}
+		maps.Copy(l, covers)
 	}
 }

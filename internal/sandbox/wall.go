@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
 )
 
 // What programs say at each wall.
@@ -97,6 +96,9 @@ func (s *Sandbox) readOnlyWall(paths []string, a Access) string {
 // hiddenWall judges by names alone. Were it to look at the host's files, a run
 // could print made-up errors to learn which exist.
 func (s *Sandbox) hiddenWall(paths []string, a Access) string {
+	if len(paths) == 0 {
+		return ""
+	}
 	settings := s.settings()
 	l, err := s.layout(a, settings)
 	if err != nil {

@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/farhand-dev/farhand/internal/call"
+	ht "github.com/farhand-dev/farhand/internal/hosttest"
+)
+
+// startUnprivileged starts a host as an ordinary user, who owns its home and workspace.
+func startUnprivileged(t *testing.T, h *hostProcess) {
+	const nobody = 65534
+	cmd := h.command(h.args...)
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		cmd.Dir = h.home
+		ht.Must(t, filepath.WalkDir(filepath.Dir(h.home), func(path string, _ fs.DirEntry, _ error) error {
+			return os.Lchown(path, nobody, nobody)
+		}))
+	}
+	h.start(cmd)
+}
+
+func TestRealWorkFitsTheDefaultSandbox(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	ht.WriteFile(t, filepath.Join(h.home, ".gitconfig"), "[user]\nname = Test User\nemail = user@example.test\n")
+	for name, text := range map[string]string{
+		"go.mod":       "module example.test/sum\n\ngo 1.21\n",
+		"sum_test.go":  "package sum\n\nimport \"testing\"\n\nfunc TestTemp(t *testing.T) { t.TempDir() }\n",
+		"package.json": `{"scripts": {"test": "node test.js"}}`,
+		"test.js": `const server = require("http").createServer((_, res) => res.end("served")).listen(0, "localhost", async () => {
+			console.log(await (await fetch("http://localhost:" + server.address().port)).text(), require("os").userInfo().uid > 0);
+			process.exit();
+		});`,
+	} {
+		ht.WriteFile(t, h.path(name), text)
+	}
+	startUnprivileged(t, h)
+
+	for _, c := range []struct{ program, script, want string }{
+		{"git", "git init -q && git add . && git commit -qm first && git log --format='%an <%ae>'", "Test User <user@example.test>"},
+		{"npm", "NO_COLOR=1 npm test", "served true"},
+		// The build cache starts empty, and the standard library builds quicker unoptimised.
+		{"go", "go test -vet=off -gcflags='all=-N -l'", "PASS"},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			if _, err := exec.LookPath(c.program); err != nil {
+				t.Skip(err)
+			}
+			agent := h.agent.In(t)
+			got := agent.Await(agent.Run(c.script).ID)
+			ht.Expect(t, got, call.OK, c.want)
+			if *got.ExitCode != 0 || got.Bare {
+				t.Errorf("it did not succeed in the sandbox: %+v", got)
+			}
+		})
+	}
+}

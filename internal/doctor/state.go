@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/statedir"
+)
+
+func (e *exam) checkConfig(state statedir.Dir) {
+	var err error
+	if e.settings, err = config.Load(state.Config()); err != nil {
+		detail, fix, _ := strings.Cut(err.Error(), "\nhint: ")
+		e.fail("config", detail, fix)
+		e.settings = config.Default()
+		return
+	}
+	e.ok("config", fmt.Sprintf("mode %s; settings are read from %s", e.settings.Mode, state.Config()))
+	paths := e.settings.Sandbox
+	for _, path := range slices.Concat(paths.Show, paths.Writable, paths.Hide) {
+		if _, err := os.Stat(string(path)); filepath.IsAbs(string(path)) && errors.Is(err, fs.ErrNotExist) {
+			e.warn("config", fmt.Sprintf("[sandbox] names %s, which does not exist", path), "correct the path, or create it")
+		}
+	}
+}
+
+func (e *exam) checkState(state statedir.Dir) {
+	dir := string(state)
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		e.ok("state", dir+" will be created by `farhand up`")
+		return
+	}
+	if err != nil {
+		e.fail("state", err.Error(), "set FARHAND_HOME to a directory of your own")
+		return
+	}
+	var open []string
+	for _, entry := range entries {
+		if shared(filepath.Join(dir, entry.Name())) {
+			open = append(open, entry.Name())
+		}
+	}
+	fix := "chmod -R go= '" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+	switch {
+	case shared(dir):
+		e.fail("state", dir+" is open to other users", fix)
+	case len(open) > 0:
+		e.warn("state", "only the mode of "+dir+" keeps other users from "+strings.Join(open, ", "), fix)
+	default:
+		e.ok("state", dir+" is private")
+	}
+}
+
+func shared(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o077 != 0
+}
