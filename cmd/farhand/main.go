@@ -69,10 +69,10 @@ func rootCommand() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set up:", upCommand(), relayCommand(), extensionCommand(), pairCommand(), tokenCommand(), doctorCommand())
+	group("Set up:", upCommand(), relayCommand(), extensionCommand(), pairCommand(), tokenCommand(), networkCommand(), doctorCommand())
 	group("Work on the host:", execCommand(), attachCommand(), pushCommand(), pullCommand())
 	group("Operate the host:", statusCommand(), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(),
-		haltCommand(), resumeCommand(), rulesCommand(), auditCommand(), instructionsCommand())
+		haltCommand(), resumeCommand(), rulesCommand(), forwardCommand(), auditCommand(), instructionsCommand())
 	root.AddCommand(versionCommand())
 	return root
 }
