@@ -5,10 +5,12 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
+	"github.com/farhand-dev/farhand/internal/quota"
 )
 
 func TestRunsAreLimited(t *testing.T) {
@@ -48,4 +50,24 @@ func TestRuntimesFitInSmallLimits(t *testing.T) {
 	h := startHost(t, "[limits]\nmemory = \"200 MiB\"\nprocesses = 3\ncpus = 1\n")
 	got := h.agent.Run(`node -e 'new WebAssembly.Memory({initial: 1}); setTimeout(() => console.log("fits-" + 42), 500)'`)
 	ht.Expect(t, got, call.OK, "fits-42")
+}
+
+// The kernel's count must be of the run's tasks, not of all the user's.
+func TestUsersOtherThreadsAreNotCounted(t *testing.T) {
+	var threads sync.WaitGroup
+	done := make(chan struct{})
+	defer threads.Wait()
+	defer close(done)
+	for range 300 {
+		threads.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			<-done
+		})
+	}
+	got := startHost(t, "[limits]\nprocesses = 5\n").agent.Run("echo forked-$(/bin/echo 42) tasks=$(ulimit -u).")
+	ht.Expect(t, got, call.OK, "forked-42")
+	if quota.Detect().Name() == "rlimits and a watcher" {
+		ht.Expect(t, got, call.OK, "tasks=266.")
+	}
 }
