@@ -26,7 +26,7 @@ func (s *Server) forward(c *gin.Context) (gin.H, error) {
 		return nil, fault.Invalid(`the port is missing; send {"port": N}, where N is the one that the sandboxed server listens on`)
 	}
 	defer s.changes.advance()
-	f, err := s.network.Forward(body.Port, body.To, s.recordForward(c, "forward"))
+	f, err := s.network.Forward(body.Port, body.To, s.recordForward(c, "forward.open"))
 	return gin.H{"ok": true, "forward": f, "warning": network.ForwardWarning}, err
 }
 
@@ -36,7 +36,7 @@ func (s *Server) unforward(c *gin.Context) (gin.H, error) {
 		return nil, err
 	}
 	defer s.changes.advance()
-	return gin.H{"ok": true}, s.network.Unforward(port, s.recordForward(c, "unforward"))
+	return gin.H{"ok": true}, s.network.Unforward(port, s.recordForward(c, "forward.close"))
 }
 
 func (s *Server) recordForward(c *gin.Context, kind string) func(network.Forward) error {
@@ -60,7 +60,7 @@ func (s *Server) allowHosts(c *gin.Context) (gin.H, error) {
 	if err := s.config.Problem(); err != nil {
 		return nil, fault.New(http.StatusConflict, "bad_config", "%v", err)
 	}
-	if err := s.db.Write(callerOf(c).Did("allow_hosts", "", strings.Join(entries, " "))); err != nil {
+	if err := s.db.Write(callerOf(c).Did("network.allow", "", strings.Join(entries, " "))); err != nil {
 		return nil, err
 	}
 	defer s.changes.advance()

@@ -52,6 +52,19 @@ func TestHostPortsFollowTheConfig(t *testing.T) {
 	})
 }
 
+func TestAHostPortMayBeALowOne(t *testing.T) {
+	bothWays(t, func(_ *testing.T, r *rig) {
+		r.configure(config.Network{HostPorts: []uint16{0x1f}})
+		r.expect(r.join(Grant{}), "cat /proc/net/tcp", "0100007F:001F")
+	})
+}
+
+func TestTheHolderEndsWithItsHost(t *testing.T) {
+	holder := newRig(t, true).shared.holder
+	holder.conn.Close() // all that the holder sees of the host's death
+	must(t, holder.cmd.Wait())
+}
+
 func TestTheProxyServesOnlyItsOwnCall(t *testing.T) {
 	bothWays(t, func(t *testing.T, r *rig) {
 		r.expect(r.join(Grant{AllowListed: true}), "env | grep -ci ^https*_proxy", "0")
