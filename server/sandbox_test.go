@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,4 +62,22 @@ func TestHomeAndScratchLastButTmpDoesNot(t *testing.T) {
 	h.restart()
 	ht.Expect(t, h.agent.Run("cat ~/f $SCRATCH/f; test -e /tmp/f || echo gone"), call.OK, "home\nscratch\ngone")
 	ht.Expect(t, h.agent.Call("run", ht.Args{"script": "touch $SCRATCH/f /tmp/f && touch ~/f", "readonly": true}), call.OK, "this run is readonly")
+}
+
+func TestCommitInALinkedWorktree(t *testing.T) {
+	main, tree := t.TempDir(), t.TempDir()
+	git := func(script string) string {
+		out, err := exec.Command("sh", "-ec", "cd "+main+"; "+script).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return string(out)
+	}
+	git("git init -q; git config user.name Test; git config user.email test@example.test; git commit -q --allow-empty -m first; git worktree add -qb topic " + tree)
+	h := startHost(t, "", func(o *Options) { o.Workspace = tree })
+	ht.Expect(t, h.agent.Run("touch file; git add file; git commit -m second"), call.OK, "second")
+	if got := git("git log -1 --format=%s topic"); got != "second\n" {
+		t.Errorf("the main repository has %q", got)
+	}
+	ht.Expect(t, h.agent.Run("touch "+main+"/.git/hooks/pre-commit"), call.OK, "Read-only", "needs=host")
 }
