@@ -68,11 +68,13 @@ func loadBaseline(dir string) (b *baseline, interrupted bool, err error) {
 	return b, err == nil, nil
 }
 
-func (b *baseline) reset(files map[string]record, protected []string, repos map[string]bool) {
-	if !maps.EqualFunc(b.Files, files, record.equal) || !slices.Equal(b.Protected, protected) || !maps.Equal(b.Repos, repos) {
-		b.Files, b.Protected, b.Repos, b.unsaved = files, protected, repos, true
-		maps.DeleteFunc(b.Made, func(path string, _ bool) bool { return !repos[path] })
+func (b *baseline) reset(files map[string]record, protected []string, repos map[string]bool) (changed bool) {
+	if maps.EqualFunc(b.Files, files, record.equal) && slices.Equal(b.Protected, protected) && maps.Equal(b.Repos, repos) {
+		return false
 	}
+	b.Files, b.Protected, b.Repos, b.unsaved = files, protected, repos, true
+	maps.DeleteFunc(b.Made, func(path string, _ bool) bool { return !repos[path] })
+	return true
 }
 
 func (b *baseline) accept(path string, r role, f file) {

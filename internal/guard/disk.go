@@ -60,6 +60,7 @@ type disk struct {
 type cached struct {
 	stamp stamp
 	file  file
+	names []string // of a directory
 }
 
 func openDisk(top, outer string) (*disk, error) {
@@ -135,7 +136,7 @@ func (d *disk) read(path string, info fs.FileInfo) file {
 	if !ok {
 		f.Data, f.Stamp = nil, fmt.Sprint(now)
 	} else if now.settledBy(d.quietAt) {
-		d.cache[path] = cached{now, f}
+		d.cache[path] = cached{stamp: now, file: f}
 	}
 	return f
 }
@@ -157,13 +158,20 @@ func (d *disk) content(path string) ([]byte, error) {
 }
 
 // list returns the names in a directory, or none if it cannot be read.
-func (d *disk) list(path string) []string {
+func (d *disk) list(path string, info fs.FileInfo) []string {
+	now := stampOf(info)
+	if c, ok := d.cache[path]; ok && c.stamp == now {
+		return c.names
+	}
 	f, err := d.open(path)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	names, _ := f.Readdirnames(0)
+	names, err := f.Readdirnames(0)
+	if err == nil && now.settledBy(d.quietAt) {
+		d.cache[path] = cached{stamp: now, names: names}
+	}
 	return names
 }
 

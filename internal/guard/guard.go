@@ -213,7 +213,9 @@ func (g *Guard) adopt() {
 		}
 		return f
 	})
-	g.base.reset(files, protected, g.last.repos)
+	if g.base.reset(files, protected, g.last.repos) {
+		clear(g.disk.cache) // or it would keep every file that was ever deleted
+	}
 }
 
 // check sets aside what has changed for the worse since the baseline.

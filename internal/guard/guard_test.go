@@ -118,8 +118,8 @@ func TestSettings(t *testing.T) {
 	if got, want := s.open().pins(), []string{".git+", ".git/hooks", "ci"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	s.run(`mkdir src; echo new | tee ci/deploy.sh src/a.mk .vscode/tasks.json; monitor .git/config`)
-	s.sh(`grep old ci/deploy.sh; test ! -e src/a.mk; grep new .vscode/tasks.json`)
+	s.run(`git branch b.mk; mkdir src; echo new | tee ci/deploy.sh src/a.mk .vscode/tasks.json; monitor .git/config`)
+	s.sh(`git log b.mk; grep old ci/deploy.sh; test ! -e src/a.mk; grep new .vscode/tasks.json`)
 	if s.obeys(status) || s.guard.Refuse("b.mk") == nil || s.guard.Refuse(".vscode/tasks.json") != nil {
 		t.Error("the settings do not hold")
 	}

@@ -151,6 +151,7 @@ func BenchmarkCall(b *testing.B) {
 				s.withoutNotifier()
 			}
 			s.begin().End()
+			s.begin().End()
 			for b.Loop() {
 				s.begin().End()
 			}

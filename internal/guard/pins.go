@@ -18,22 +18,20 @@ const maxPins = 48
 // choosePins pins farhand's binary, the workspace's own repository, and then the
 // places nearest the top.
 func (g *Guard) choosePins() []sandbox.Pin {
-	var wanted []string
+	dotGit := filepath.Join(g.disk.top, ".git")
+	rank := map[string]int{}
 	for path, r := range g.last.places {
-		if g.wantsPin(path, r) {
-			wanted = append(wanted, path)
-		}
-	}
-	rank := func(path string) int {
 		switch {
+		case !g.wantsPin(path, r):
 		case path == g.self:
-			return 0
-		case filepath.Dir(path) == filepath.Join(g.disk.top, ".git"):
-			return 1
+			rank[path] = 0
+		case filepath.Dir(path) == dotGit:
+			rank[path] = 1
+		default:
+			rank[path] = 1 + strings.Count(path, separator)
 		}
-		return 2 + strings.Count(g.disk.name(path), "/")
 	}
-	slices.SortFunc(wanted, func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	wanted := slices.SortedFunc(maps.Keys(rank), func(a, b string) int { return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b)) })
 
 	writable := map[string]bool{}
 	for _, path := range wanted {

@@ -50,6 +50,7 @@ func TestPlantedCommandsDoNotRun(t *testing.T) {
 		"submodule config":    {submodule, `monitor .git/modules/lib/config`, status, ".git/modules/lib/config"},
 		"submodule hook":      {submodule, `hook .git/modules/lib/hooks/pre-commit`, `cd lib; ` + commit, ".git/modules/lib/hooks/pre-commit"},
 		"submodule update":    {submodule, `git -C lib commit -q --allow-empty -m on; git config submodule.lib.update "!$PLANT"`, `git submodule update`, ".git/config"},
+		"submodule link":      {submodule + `; git submodule -q deinit lib`, `mv .git/modules/lib ../moved; hook ../moved/hooks/post-checkout; ln -s "$HOME/moved" .git/modules/lib`, `git submodule update --init`, ".git/modules/lib"},
 		"rebase exec":         {stopped, `echo "x $PLANT" >>.git/rebase-merge/git-rebase-todo`, `git rebase --continue`, ".git/rebase-merge/git-rebase-todo"},
 		"linked worktree":     {linked + `git config extensions.worktreeConfig true`, `monitor ../main/.git/worktrees/work/config.worktree`, status, "work/config.worktree"},
 		"main's hooksPath":    {linked + `git config core.hooksPath .husky`, `hook .husky/pre-commit`, commit, ".husky/pre-commit"},

@@ -44,10 +44,24 @@ func (s *survey) gitDir(dir string) []string {
 	s.file(dir, "rebase-merge/git-rebase-todo", asTodo)
 	s.file(dir, "rebase-merge/strategy", asStrategy)
 	s.file(dir, "sequencer/opts", asConfig)
-	// The tree follows no links, so it would not find repositories behind these.
-	s.resolve(dir, "modules", asGitFile)
-	s.resolve(dir, "worktrees", asGitFile)
+	s.modules(dir, "modules")
 	return hookPaths
+}
+
+// modules vets the links on the way to the submodules' repositories. The tree
+// follows no links, and git would, even for a submodule that is not checked out.
+func (s *survey) modules(dir, name string) {
+	path, info := s.resolve(dir, name, asGitFile)
+	if info == nil || !info.IsDir() || !s.disk.holds(path) || !below(dir, path) || isGitDirAt(path) {
+		return
+	}
+	for _, entry := range s.disk.list(path, info) {
+		s.modules(path, entry)
+	}
+}
+
+func isGitDirAt(dir string) bool {
+	return isGitDir(func(name string) bool { return present(filepath.Join(dir, name)) })
 }
 
 // config visits a config file and what it includes, whatever the include's
@@ -79,7 +93,7 @@ func (s *survey) hooks(dir, name string) {
 		s.places[path] = asHook
 	}
 	if info != nil && info.IsDir() {
-		for _, entry := range s.disk.list(path) {
+		for _, entry := range s.disk.list(path, info) {
 			if isHookName(entry) {
 				s.all(path, entry, asHook)
 			}

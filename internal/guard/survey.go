@@ -190,7 +190,7 @@ func (s *survey) all(dir, name string, r role) {
 		s.visit(path, info, r)
 	} else if s.disk.holds(path) && path != s.disk.top {
 		s.places[path] = r
-		for _, entry := range s.disk.list(path) {
+		for _, entry := range s.disk.list(path, info) {
 			if !isInert(name, entry) {
 				s.all(path, entry, r)
 			}

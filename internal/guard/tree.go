@@ -90,9 +90,13 @@ func (t *tree) changed(e event) {
 }
 
 func (t *tree) marks(dir, name string) bool {
-	return strings.EqualFold(name, ".git") || strings.EqualFold(name, gitModules) ||
-		isTaskName(name) && !inDependency(t.disk.name(dir)) ||
+	if strings.EqualFold(name, ".git") || strings.EqualFold(name, gitModules) {
+		return true
+	}
+	task := isTaskName(name) && !inDependency(t.disk.name(dir)) ||
 		len(t.protected) > 0 && t.protected.match(t.disk.name(filepath.Join(dir, name)))
+	// Inside .git, a name that matches is a branch's.
+	return task && !slices.Contains(strings.Split(t.disk.name(dir), "/"), ".git")
 }
 
 // list reads one folder again, and returns the subfolders that are new.
