@@ -53,7 +53,7 @@ func (n *Network) Forward(port, to uint16, record func(Forward) error) (Forward,
 	case n.ctx.Err() != nil:
 		return Forward{}, errClosed
 	case n.problem != nil:
-		return Forward{}, fault.New(http.StatusConflict, "no_shared_loopback", "no port can be forwarded: %v", n.problem)
+		return Forward{}, fault.New(http.StatusConflict, "no_shared_loopback", "calls cannot share a loopback here, so no port can be forwarded: %v", n.problem)
 	case exists && (to == 0 || to == old.To):
 		return old.Forward, nil
 	case exists:

@@ -68,9 +68,7 @@ func Open(o Options) *Network {
 		inbound: map[uint16]*service{}, forwards: map[uint16]forward{},
 	}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	if err := n.share(); err != nil {
-		n.problem = fmt.Errorf("calls cannot share a loopback, so a server that one starts is out of reach of the next: %w", err)
-	}
+	n.problem = n.share()
 	return n
 }
 
