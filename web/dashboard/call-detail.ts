@@ -1,9 +1,10 @@
+import { Actions } from '../shared/actions.ts';
 import { type Call, formatBytes, formatDuration, isFinal } from '../shared/call.ts';
 import { h } from '../shared/dom.ts';
 import { followCall } from '../shared/follow.ts';
 import { LiveView } from '../shared/live-view.ts';
+import { plan } from '../shared/plan.ts';
 import { HostError, request, type Transport } from '../shared/transport.ts';
-import { Actions, plan } from './parts.ts';
 
 /** One call: what it runs, its output as it comes, a line to type into it, and Stop. */
 export class CallDetail {
@@ -51,7 +52,7 @@ export class CallDetail {
   #update(call: Call): void {
     const ended = isFinal(call.status);
     const printed = call.output_bytes + (call.stderr_bytes ?? 0);
-    if (!this.#plan.hasChildNodes()) this.#plan.append(plan(call.args));
+    if (!this.#plan.hasChildNodes()) this.#plan.append(plan(call.tool, call.args));
     this.#stop.hidden = ended;
     this.#typing.hidden = ended || call.status === 'pending';
     // Text mostly repeats the output. With none, it is the only place that says what happened.

@@ -1,9 +1,10 @@
-import { type Call, formatDuration, isFinal, type Status } from '../shared/call.ts';
+import { Actions } from '../shared/actions.ts';
+import { type Call, formatDuration, formatTime, isFinal, type Status, shortCaller } from '../shared/call.ts';
 import { arrange, fill, h } from '../shared/dom.ts';
 import { request, type Transport } from '../shared/transport.ts';
 import { visibleText } from '../shared/visible.ts';
 import { CallDetail } from './call-detail.ts';
-import { Actions, badge, formatTime, section, type Tone } from './parts.ts';
+import { badge, section, type Tone } from './parts.ts';
 import { callsPerPage } from './watch.ts';
 
 /** The calls, newest first. One at a time is open, which bounds the requests that wait at the host. */
@@ -121,7 +122,7 @@ class Row {
       { type: 'button', class: 'call-header', 'aria-expanded': 'false', onclick: onToggle },
       this.#status,
       h('span', { class: 'summary' }, visibleText(call.summary)),
-      h('span', { class: 'caller muted', title: call.caller }, visibleText(call.caller)),
+      h('span', { class: 'caller muted', title: call.caller }, visibleText(shortCaller(call.caller))),
       h('time', { class: 'muted', datetime: call.created_at }, formatTime(call.created_at)),
       this.#duration,
     );

@@ -1,6 +1,7 @@
 // The dashboard: sign in, lay out the views, and hand each the host's state whenever it changes. The views know the
 // host only as a Transport, so they work over any channel.
 
+import { approvalStyles } from '../shared/approval.ts';
 import { fill, h } from '../shared/dom.ts';
 import liveViewStyles from '../shared/live-view.css';
 import { ApprovalsView } from './approvals.ts';
@@ -68,7 +69,7 @@ function showSignedOut(error: unknown): void {
 }
 
 const styles = new CSSStyleSheet();
-styles.replaceSync(liveViewStyles + viewStyles);
+styles.replaceSync(liveViewStyles + viewStyles + approvalStyles);
 document.adoptedStyleSheets = [styles];
 
 const masthead = h(

@@ -1,7 +1,8 @@
+import { Actions } from '../shared/actions.ts';
 import type { Call } from '../shared/call.ts';
 import { h } from '../shared/dom.ts';
 import { request, type Transport } from '../shared/transport.ts';
-import { Actions, section } from './parts.ts';
+import { section } from './parts.ts';
 
 /** A box that runs a script as a call like any other: same sandbox, same policy, same record. */
 export function runBox(transport: Transport, onStarted: (call: Call) => void): HTMLElement {

@@ -1,7 +1,9 @@
+import { Actions } from '../shared/actions.ts';
+import { formatTime } from '../shared/call.ts';
 import { type Child, fill, h } from '../shared/dom.ts';
 import { request, type Transport } from '../shared/transport.ts';
 import { visibleText } from '../shared/visible.ts';
-import { Actions, formatTime, section } from './parts.ts';
+import { section } from './parts.ts';
 import type { Pairing } from './watch.ts';
 
 /** The steps that connect a browser's chats to this host. They fold away once a browser is paired. */

@@ -21,7 +21,18 @@ export interface Call {
   cpu_ms?: number;
   peak_memory_bytes?: number;
   /** Present only while the call is pending. */
-  approval?: { reason: string; needs?: string[] | null; expires_at: string };
+  approval?: Approval;
+}
+
+export interface Approval {
+  reason: string;
+  needs?: string[] | null;
+  expires_at: string;
+  /** The command prefix that a rule could allow. */
+  prefix?: string;
+  /** The files changed since the last approval. Only the operator's request for this one call has them. */
+  changed?: string[] | null;
+  changed_more?: boolean;
 }
 
 /** Reports whether a call has ended, after which its status never changes. */
@@ -44,4 +55,21 @@ export function formatBytes(count: number): string {
   const units = ['KiB', 'MiB', 'GiB', 'TiB'];
   const power = Math.min(Math.floor(Math.log2(count) / 10), units.length);
   return `${(count / 1024 ** power).toFixed(1)} ${units[power - 1]}`;
+}
+
+/** The time of day, with the date unless that is today. */
+export function formatTime(timestamp: string): string {
+  const date = new Date(timestamp);
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? undefined : ({ month: 'short', day: 'numeric' } as const);
+  return date.toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+}
+
+/** Gives "ci" for `token:ci/abc123`, and "chat 9f3a2c" for a chat. Show the whole name too, in a title. */
+export function shortCaller(caller: string): string {
+  const [, kind, first, rest = ''] = /^(\w+):([^/]*)(?:\/(.*))?$/s.exec(caller) ?? [];
+  if (kind === 'token' && first) return first;
+  // A chat's name begins with its site, so the end is what tells two apart.
+  if (kind === 'chat') return `chat ${rest.slice(-6)}`;
+  return kind === 'browser' ? kind : caller;
 }

@@ -16,7 +16,7 @@ export class LiveView {
     tabindex: 0,
   });
   readonly #rows = new WeakMap<Line, HTMLElement>();
-  readonly #forgottenNote = h('div', { class: 'dim italic' }, `… only the last ${maxLines} lines are shown`);
+  readonly #forgottenNote = h('span', { class: 'dim italic' }, `… only the last ${maxLines} lines are shown\n`);
   #screen = new Screen();
   #paintIsDue = false;
   #sticksToBottom = true;
@@ -67,11 +67,11 @@ export class LiveView {
   }
 
   #row(line: Line): HTMLElement {
-    const row = this.#rows.get(line) ?? h('div');
+    const row = this.#rows.get(line) ?? h('span');
     if (line.changed) {
       line.changed = false;
       this.#rows.set(line, row);
-      // The newline gives an empty line its height, and keeps lines apart in textContent.
+      // Rows are inline and end in a newline. A block would add a break of its own to innerText and to a copy.
       row.replaceChildren(...line.runs().map(({ text, style }) => styled(text, style)), '\n');
     }
     return row;

@@ -1,0 +1,28 @@
+import { h } from './dom.ts';
+import { HostError } from './transport.ts';
+
+/** Runs what a user asked for, one thing at a time, and shows in `problem` why it failed. */
+export class Actions {
+  readonly problem = h('p', { class: 'problem', role: 'alert' });
+  #isBusy = false;
+
+  async run(button: HTMLElement, action: () => Promise<unknown>): Promise<void> {
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    button.ariaDisabled = 'true'; // a button that is truly disabled would drop the keyboard's focus
+    this.problem.textContent = '';
+    try {
+      await action();
+    } catch (error) {
+      this.report(error);
+    } finally {
+      this.#isBusy = false;
+      button.ariaDisabled = null;
+    }
+  }
+
+  report(error: unknown): void {
+    this.problem.textContent =
+      error instanceof HostError ? error.message : 'The host did not answer. Check that it is running, and try again.';
+  }
+}

@@ -1,0 +1,151 @@
+// The card on which the operator decides one pending call. To embed it, in a page that links theme.css:
+//
+//   const sheet = new CSSStyleSheet();
+//   sheet.replaceSync(approvalStyles);
+//   document.adoptedStyleSheets.push(sheet);
+//   const card = new ApprovalCard(transport, call, (settled) => window.close());
+//   document.body.append(card.element);
+//
+// `transport` must reach the host as the operator. `call` may come from a list: the card fetches the plan itself. It
+// does not notice a call that expires or is decided elsewhere, so its owner watches for that. Call `close` when the
+// card leaves the page. Never put it in a chat's page, whose scripts could press its buttons.
+
+import { Actions } from './actions.ts';
+import cardStyles from './approval.css';
+import { type Approval, type Call, formatTime, shortCaller } from './call.ts';
+import diffStyles from './diff.css';
+import { fill, h } from './dom.ts';
+import planStyles from './plan.css';
+import { plan } from './plan.ts';
+import { steadyButton } from './steady.ts';
+import { persist, request, type Transport } from './transport.ts';
+import { visibleText } from './visible.ts';
+
+/** The styles of the card, and of the plan and diff within it. */
+export const approvalStyles = planStyles + diffStyles + cardStyles;
+
+interface Consent {
+  scope: 'once' | 'hour' | 'prefix' | 'gpu';
+  prefix?: string;
+}
+
+export class ApprovalCard {
+  readonly element: HTMLElement;
+  readonly #transport: Transport;
+  readonly #call: Call;
+  readonly #onSettled?: (call: Call) => void;
+  readonly #closed = new AbortController();
+  readonly #actions = new Actions();
+  readonly #placeholder = h('p', { class: 'muted' }, 'Loading what it would do…');
+  readonly #footer: HTMLElement;
+  readonly #warning = h('div', { class: 'notice', role: 'alert', hidden: true });
+
+  /** `onSettled` hears the host's answer to a decision made on this card. */
+  constructor(transport: Transport, call: Call, onSettled?: (call: Call) => void) {
+    this.#transport = transport;
+    this.#call = call;
+    this.#onSettled = onSettled;
+
+    const { approval, tool, caller } = call;
+    const needs = (approval?.needs ?? []).map((need) => h('span', { class: 'badge caution' }, `needs ${need}`));
+    const expiry = approval && h('span', { class: 'muted' }, `Expires at ${formatTime(approval.expires_at)}`);
+    const who = h('span', { title: caller }, visibleText(shortCaller(caller)));
+    const deny = this.#button('Deny', () => this.#settle(deny, 'deny'));
+    this.#footer = h('footer', null, deny, expiry);
+    this.element = h(
+      'article',
+      { class: 'approval', 'aria-label': `Approval of call ${call.id}` },
+      h('header', null, h('h3', null, `${tool === 'edit' ? 'An' : 'A'} ${tool} call from `, who), ...needs),
+      approval && h('p', { class: 'reason' }, visibleText(approval.reason)),
+      // The buttons come after the plan, which never scrolls by itself: reaching them means passing all of it.
+      this.#placeholder,
+      this.#footer,
+      this.#actions.problem,
+    );
+    this.#load().catch((error) => this.#actions.report(error));
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  /** Nothing can be approved until the plan is on show. */
+  async #load(): Promise<void> {
+    const { tool, args = {}, approval, status } = await this.#get(this.#call.id);
+    const job = tool === 'job' && typeof args.id === 'string' ? await this.#get(args.id) : undefined;
+    this.#actions.problem.textContent = '';
+    if (!approval) return fill(this.#placeholder, `This call is ${status}, so there is nothing to decide.`);
+
+    this.#placeholder.replaceWith(plan(tool, spellOut(tool, args, job)), ...changedFiles(approval));
+    const approve = this.#button('Approve', () => this.#settle(approve, 'approve', { scope: 'once' }));
+    approve.classList.add('primary');
+    this.#footer.prepend(approve);
+    this.#footer.after(this.#standingChoices(approval));
+  }
+
+  #standingChoices({ needs, prefix }: Approval): HTMLElement {
+    const choice = (label: string, consent: () => Consent) => {
+      const button = this.#button(label, () => {
+        if (needs?.includes('host') && consent().scope !== 'gpu') this.#warn(label, consent);
+        else this.#settle(button, 'approve', consent());
+      });
+      return button;
+    };
+    const who = this.#call.caller.startsWith('chat:') ? 'chat' : 'caller';
+    const field = h('input', { 'aria-label': 'Command prefix', value: prefix, spellcheck: 'false' });
+    const byPrefix = (): Consent => ({ scope: 'prefix', prefix: field.value });
+    return h(
+      'div',
+      { class: 'standing' },
+      h('p', { class: 'muted' }, 'Or approve, and stop asking for the same needs:'),
+      choice(`For this ${who}, for an hour`, () => ({ scope: 'hour' })),
+      needs?.includes('gpu') && choice('Always allow the GPU', () => ({ scope: 'gpu' })),
+      prefix && h('div', { class: 'prefix' }, choice('For this prefix, in this workspace', byPrefix), field),
+      this.#warning,
+    );
+  }
+
+  #warn(label: string, consent: () => Consent): void {
+    const why =
+      consent().scope === 'prefix'
+        ? 'A model can change the files that this command runs, and so do all that you can.'
+        : 'While it lasts, this caller can do all that you can, without asking.';
+    const grant = this.#button('Grant host anyway', () => this.#settle(grant, 'approve', consent()));
+    const cancel = h('button', { type: 'button', onclick: () => this.#warning.toggleAttribute('hidden') }, 'Cancel');
+    const headline = h('strong', null, 'A standing grant of host amounts to trusted mode. ');
+    fill(this.#warning, h('p', null, headline, why), h('p', { class: 'muted' }, `${label}:`), grant, cancel);
+    this.#warning.hidden = false;
+  }
+
+  #button(label: string, onPress: () => void): HTMLButtonElement {
+    return steadyButton(label, this.#closed.signal, onPress);
+  }
+
+  #get(id: string): Promise<Call> {
+    const { signal } = this.#closed;
+    const get = () => request<Call>(this.#transport, 'GET', `/v1/calls/${encodeURIComponent(id)}?wait=0`, { signal });
+    return persist(get, signal, (error) => this.#actions.report(error));
+  }
+
+  #settle(button: HTMLElement, verdict: 'approve' | 'deny', body?: Consent): void {
+    this.#actions.run(button, async () => {
+      const call = await request<Call>(this.#transport, 'POST', `/v1/calls/${this.#call.id}/${verdict}`, { body });
+      this.#onSettled?.(call);
+    });
+  }
+}
+
+/** Adds what the arguments only imply: a run's defaults, and the command that a job's id stands for. */
+function spellOut(tool: string, args: Record<string, unknown>, job?: Call): Record<string, unknown> {
+  if (job) return { job: job.summary, ...args };
+  if (tool !== 'run') return args;
+  return { ...('script' in args && { interpreter: 'bash' }), cwd: '(the workspace)', ...args };
+}
+
+function changedFiles({ changed, changed_more }: Approval): HTMLElement[] {
+  if (!changed?.length) return [];
+  const count = changed_more || changed.length > 1 ? `${changed.length}${changed_more ? '+' : ''} files` : '1 file';
+  const list = h('ul', null, ...changed.map((path) => h('li', null, visibleText(path))));
+  const summary = h('summary', null, `${count} changed since the last approval`);
+  return [h('details', { open: changed.length <= 8 }, summary, list)];
+}

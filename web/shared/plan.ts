@@ -1,0 +1,38 @@
+// What a call does, for a person to read. The document that holds a plan must adopt plan.css and diff.css.
+
+import { diff } from './diff.ts';
+import { h } from './dom.ts';
+import { visibleText } from './visible.ts';
+
+/** The argument that is each tool's main text. */
+const bodies: Record<string, string> = { run: 'script', write: 'content', job: 'input' };
+const labels = new Map([
+  ['cwd', 'directory'],
+  ['env', 'environment'],
+]);
+
+/** Shows every argument of a call, whole, including any that this page has never heard of. */
+export function plan(tool: string, args: Record<string, unknown> = {}): HTMLElement {
+  const rest = new Map(Object.entries(args));
+  const take = (name = '') => {
+    const value = rest.get(name);
+    rest.delete(name);
+    return value === undefined ? value : asText(value);
+  };
+  const text = take(bodies[tool]);
+  const body =
+    tool === 'edit' && rest.has('old')
+      ? diff(take('old') ?? '', take('new') ?? '')
+      : text !== undefined && h('pre', null, text ? visibleText(text) : h('i', { class: 'muted' }, 'empty'));
+
+  const facts = [...rest].map(([name, value]) =>
+    h('div', null, h('dt', null, visibleText(labels.get(name) ?? name)), h('dd', null, visibleText(asText(value)))),
+  );
+  const list = facts.length > 0 && h('dl', null, ...facts);
+  // A script speaks for itself, but other text means little until one knows which file or job it is for.
+  return h('div', { class: 'plan' }, ...(tool === 'run' ? [body, list] : [list, body]));
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
