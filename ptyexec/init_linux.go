@@ -28,8 +28,13 @@ func init() {
 }
 
 func runInit() error {
-	// The command shares our user id. It must not trace us or inherit our socket.
-	syscall.CloseOnExec(controlFD)
+	// The command shares our user id. It must not trace us, or inherit our socket
+	// or whatever our caller was started with.
+	for _, fd := range numberedEntries("/proc/self/fd") {
+		if fd >= controlFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
 	if err := errors.Join(
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
@@ -61,7 +66,14 @@ func runInit() error {
 	if err != nil {
 		return reports.Encode(report{Error: err.Error(), NotFound: errors.Is(err, ErrNotFound)})
 	}
-	closeFiles(stdio[:]...)
+	if s.Terminal != nil {
+		go lendTerminal(stdio[1], pid)
+	} else {
+		closeFiles(stdio[1:]...)
+	}
+	if s.PipeStdin {
+		stdio[0].Close()
+	}
 	_ = reports.Encode(report{}) // if the caller is gone, supervise finds out
 
 	exit := supervise(pid, s.Grace, orders)

@@ -43,9 +43,14 @@ func pollCallNumbered(number uint64) (pollCall, bool) {
 	return pollCall{}, false
 }
 
-// pollsTerminal reports whether a thread of pid is blocked waiting for the
-// terminal to become readable, and whether that wait has a timeout.
-func pollsTerminal(pid int, terminal *unix.Stat_t) (polls, timed bool) {
+// poll is how a thread waits for the terminal to become readable.
+type poll struct {
+	alone bool // it waits for no other descriptor
+	timed bool
+}
+
+// pollsTerminal reports whether a thread of pid is blocked in such a wait.
+func pollsTerminal(pid int, terminal *unix.Stat_t) (_ poll, polls bool) {
 	isTerminal := func(fd int) bool {
 		var st unix.Stat_t
 		if unix.Stat(fmt.Sprintf("/proc/%d/fd/%d", pid, fd), &st) != nil {
@@ -58,15 +63,15 @@ func pollsTerminal(pid int, terminal *unix.Stat_t) (polls, timed bool) {
 	for _, tid := range threads[:min(len(threads), maxThreads)] {
 		number, args, ok := blockedIn(pid, tid)
 		call, isPoll := pollCallNumbered(number)
-		if !ok || !isPoll || !slices.ContainsFunc(call.readers(pid, args), isTerminal) {
+		if !ok || !isPoll {
 			continue
 		}
-		if call.millis {
-			return true, int32(args[call.timeout]) >= 0
+		if readers := call.readers(pid, args); slices.ContainsFunc(readers, isTerminal) {
+			timeout := args[call.timeout]
+			return poll{alone: len(readers) == 1, timed: call.millis && int32(timeout) >= 0 || !call.millis && timeout != 0}, true
 		}
-		return true, args[call.timeout] != 0
 	}
-	return false, false
+	return poll{}, false
 }
 
 // blockedIn returns the system call that a thread sleeps in.

@@ -33,8 +33,8 @@ type Process struct {
 	spec      spec
 	ends      ends
 
-	typing       chan struct{} // holds a token while input is written
-	typedMidLine bool          // guarded by typing
+	typing      chan struct{} // holds a token while input is written
+	typedColumn int           // the length of the unfinished line; guarded by typing
 
 	inputs  atomic.Int64 // counts writes to the command
 	outputs atomic.Int64 // counts reads from the command

@@ -81,13 +81,15 @@ func TestOutputAndExitCode(t *testing.T) {
 		script, want string
 		code         int
 	}{
-		"terminal":          {terminal(), "stty size; echo err >&2; tty -s; exit 3", "40 120\nerr\n", 3},
-		"pipes":             {Command{}, "cat; echo err >&2; test -t 1 || echo pipe", "pipe\n", 0},
-		"signal":            {terminal(), "kill -KILL $$", "", 137},
-		"exact stdin":       {withStdin, "wc -c", "300000\n", 0},
-		"a filter finishes": {terminal(), "exec > >(sort); echo b; echo a", "a\nb\n", 0},
-		"no private socket": {Command{}, "test -e /proc/$$/fd/3 || echo closed", "closed\n", 0},
-		"last megabyte":     {terminal(), "head -c 1000000 /dev/zero | tr '\\0' x", strings.Repeat("x", 1_000_000), 0},
+		"terminal":            {terminal(), "stty size; echo err >&2; tty -s; exit 3", "40 120\nerr\n", 3},
+		"pipes":               {Command{}, "cat; echo err >&2; test -t 1 || echo pipe", "pipe\n", 0},
+		"signal":              {terminal(), "kill -KILL $$", "", 137},
+		"exact stdin":         {withStdin, "wc -c", "300000\n", 0},
+		"a filter finishes":   {terminal(), "exec > >(sort); echo b; echo a", "a\nb\n", 0},
+		"a slow one too":      {terminal(), "exec > >(while read l; do sleep 0.3; echo $l; done); seq 5", "1\n2\n3\n4\n5\n", 0},
+		"under timeout":       {terminal(), "timeout 20 stty -echo; echo $?; stty echo; echo $?", "0\n0\n", 0},
+		"no other descriptor": {Command{Launcher: []string{"sh", "-c", `exec "$@" 7</`, "sh", os.Args[0]}}, "ls /proc/$$/fd; :", "0\n1\n2\n", 0},
+		"last megabyte":       {terminal(), "head -c 1000000 /dev/zero | tr '\\0' x", strings.Repeat("x", 1_000_000), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, out := start(t, tc.command, tc.script)
@@ -141,13 +143,26 @@ func TestTyping(t *testing.T) {
 		t.Error("Echoes with echo off")
 	}
 	resized := p.Resize(Size{Cols: 90, Rows: 30})
-	_, typed := p.Input(t.Context(), []byte(strings.Repeat("k", 9000)+"\nabc"))
-	if err := errors.Join(resized, typed, p.CloseInput(t.Context())); err != nil {
+	_, begun := p.Input(t.Context(), []byte(strings.Repeat("k", 3000)))
+	_, typed := p.Input(t.Context(), []byte(strings.Repeat("k", 6000)+"\nabc"))
+	if err := errors.Join(resized, begun, typed, p.CloseInput(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	wait(t, p)
 	if want := "ready\n9000\n30 90\n3\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out, want)
+	}
+}
+
+func TestTypePressesEnter(t *testing.T) {
+	p, out := start(t, terminal(), "stty raw -echo; printf ready; head -c 2 | od -An -c")
+	until(t, "the prompt", func() bool { return out.String() == "ready" })
+	if _, err := p.Type(t.Context(), []byte("y\n")); err != nil {
+		t.Fatal(err)
+	}
+	wait(t, p)
+	if !strings.Contains(out.String(), `y  \r`) {
+		t.Errorf("got %q", out)
 	}
 }
 
@@ -171,8 +186,11 @@ func TestWaiting(t *testing.T) {
 		"python3 -c 'import select as s; p = s.poll(); p.register(0, s.POLLIN); p.poll()'": true,
 		"printf 'Password: '; sleep 60": false,
 		"sleep 60 | read":               false,
-		"python3 -c 'import select; select.select([0], [], [], 60)'":   false,
-		"node -e 'process.stdin.resume(); setTimeout(() => {}, 60e3)'": false,
+		"python3 -c 'import select; select.select([0], [], [], 60)'":                    true,
+		"echo 'Go on?'; read -t 60":                                                     true,
+		"timeout 60 head -1; :":                                                         true,
+		"node -e 'process.stdin.setRawMode(true).resume(); setInterval(() => {}, 1e3)'": true,
+		"node -e 'process.stdin.resume(); setTimeout(() => {}, 60e3)'":                  false,
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()

@@ -69,6 +69,15 @@ func (p *Process) Input(ctx context.Context, data []byte) (n int, err error) {
 	return n, err
 }
 
+// Type is Input, except that the newline which ends a single line is the Enter
+// key. A keyboard sends CR for that, and a program that reads keys tells it from LF.
+func (p *Process) Type(ctx context.Context, text []byte) (int, error) {
+	if line, rest, ok := bytes.Cut(text, []byte("\n")); ok && len(rest) == 0 && p.input() == p.ends.stdout && !p.inLineMode() {
+		text = append(bytes.Clone(line), '\r')
+	}
+	return p.Input(ctx, text)
+}
+
 // CloseInput closes the stdin pipe, or else types end of file on the terminal.
 func (p *Process) CloseInput(ctx context.Context) error {
 	return p.withInput(ctx, func(f *os.File) error {
@@ -81,10 +90,10 @@ func (p *Process) CloseInput(ctx context.Context) error {
 			return err
 		}
 		eof := []byte{modes.Cc[unix.VEOF]}
-		if p.typedMidLine && modes.Lflag&unix.ICANON != 0 {
+		if p.typedColumn > 0 && modes.Lflag&unix.ICANON != 0 {
 			eof = append(eof, eof[0]) // the first only delivers the unfinished line
 		}
-		p.typedMidLine = false
+		p.typedColumn = 0
 		_, err = f.Write(eof)
 		return err
 	})
@@ -103,15 +112,23 @@ func (p *Process) Answer(reply []byte) {
 	})
 }
 
+// input returns where input goes now, or nil. A program that has read all its
+// stdin may still ask a question on /dev/tty.
+func (p *Process) input() *os.File {
+	switch {
+	case p.ends.stdin != nil && withFD(p.ends.stdin, func(int) error { return nil }) == nil:
+		return p.ends.stdin
+	case p.spec.Terminal != nil:
+		return p.ends.stdout
+	}
+	return nil
+}
+
 // withInput runs write on the command's input, one writer at a time.
 func (p *Process) withInput(ctx context.Context, write func(*os.File) error) error {
-	f := p.ends.stdin
-	// A program that has read all its stdin may still ask a question on /dev/tty.
-	if f == nil || withFD(f, func(int) error { return nil }) != nil {
-		if p.spec.Terminal == nil {
-			return ErrInputClosed
-		}
-		f = p.ends.stdout
+	f := p.input()
+	if f == nil {
+		return ErrInputClosed
 	}
 	select {
 	case p.typing <- struct{}{}:
@@ -145,27 +162,34 @@ func (p *Process) withInput(ctx context.Context, write func(*os.File) error) err
 // the end-of-file key, which in mid-line only delivers what has been typed.
 func (p *Process) typeLines(data []byte) (typed int, err error) {
 	for typed < len(data) {
-		piece := data[typed:min(typed+lineLimit, len(data))]
-		full := len(piece) == lineLimit
-		if end := bytes.LastIndexAny(piece, "\r\n"); full && end >= 0 {
-			piece, full = piece[:end+1], false
+		if p.typedColumn == lineLimit {
+			if modes, err := p.modes(); err == nil && modes.Lflag&unix.ICANON != 0 {
+				if _, err := p.ends.stdout.Write([]byte{modes.Cc[unix.VEOF]}); err != nil {
+					return typed, err
+				}
+			}
+			p.typedColumn = 0
 		}
+		piece := data[typed:min(typed+lineLimit-p.typedColumn, len(data))]
 		n, err := p.ends.stdout.Write(piece)
-		typed += n
+		typed, p.typedColumn = typed+n, p.typedColumn+n
+		if end := bytes.LastIndexAny(piece[:n], "\r\n"); end >= 0 {
+			p.typedColumn = n - end - 1
+		}
 		if err != nil {
 			return typed, err
 		}
-		p.typedMidLine = !full && !bytes.ContainsAny(piece[n-1:], "\r\n")
-		if !full {
-			continue
-		}
-		if modes, err := p.modes(); err == nil && modes.Lflag&unix.ICANON != 0 {
-			if _, err := p.ends.stdout.Write([]byte{modes.Cc[unix.VEOF]}); err != nil {
-				return typed, err
-			}
-		}
 	}
 	return typed, nil
+}
+
+// AsksPassword reports whether the terminal takes a line without showing it.
+// Programs that read key by key turn echo off too, but then show keys themselves.
+func (p *Process) AsksPassword() bool { return p.inLineMode() && !p.Echoes() }
+
+func (p *Process) inLineMode() bool {
+	modes, err := p.modes()
+	return err == nil && modes.Lflag&unix.ICANON != 0
 }
 
 // Echoes reports whether the terminal shows what is typed. Password prompts

@@ -10,12 +10,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Children that outlive the command get a moment to finish by themselves, as a
-// filter in `exec > >(tee log)` does: lingerStep, renewed while any is at work,
-// up to lingerSteps times.
+// Children that outlive the command get a step of time to finish by themselves.
+// It is renewed while any is at work, and for longer while a filter, as in
+// `exec > >(tee log)`, still has the command's last output to pass on.
 const (
-	lingerStep  = 200 * time.Millisecond
-	lingerSteps = 5
+	lingerStep     = 200 * time.Millisecond
+	lingerWorking  = time.Second
+	lingerDraining = 10 * time.Second
 )
 
 // supervisor is the init's view of the tree. Each channel closes once.
@@ -92,14 +93,21 @@ func (s *supervisor) obey(orders *json.Decoder) {
 // linger returns the names of the processes that did not end with the command.
 func (s *supervisor) linger() []string {
 	var left []process
-	for range lingerSteps {
-		if s.emptyWithin(lingerStep) {
+	for began, again, draining := time.Now(), true, false; again; {
+		select {
+		case <-s.empty:
 			return nil
+		case <-s.stopped:
+			return nil
+		case <-s.orphaned:
+			return nil
+		case <-time.After(lingerStep):
 		}
 		left = descendants(os.Getpid())
-		if !slices.ContainsFunc(left, process.working) {
-			break
-		}
+		wasDraining := draining // then its last line may still be on its way
+		draining = slices.ContainsFunc(left, process.draining)
+		again = (draining || wasDraining) && time.Since(began) < lingerDraining ||
+			slices.ContainsFunc(left, process.working) && time.Since(began) < lingerWorking
 	}
 	var names []string
 	for _, p := range left {

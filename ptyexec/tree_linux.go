@@ -18,6 +18,7 @@ const tick = 10 * time.Millisecond
 // process is one reading of /proc/PID/stat.
 type process struct {
 	pid, parent int
+	group       int
 	name        string
 	state       byte
 	foreground  bool // in its terminal's foreground process group
@@ -42,10 +43,27 @@ func readProcess(pid int) (process, bool) {
 		return v
 	}
 	return process{
-		pid: pid, parent: field(4), name: string(stat[open+1 : shut]), state: fields[0][0],
+		pid: pid, parent: field(4), group: field(5), name: string(stat[open+1 : shut]), state: fields[0][0],
 		foreground: field(5) == field(8), threads: field(20),
 		cpu: time.Duration(field(14)+field(15)+field(16)+field(17)) * tick,
 	}, true
+}
+
+// draining reports whether the process is working through a pipe whose writers
+// have all gone, and so is about to finish.
+func (p process) draining() bool {
+	stdin := fmt.Sprintf("/proc/%d/fd/0", p.pid)
+	if info, err := os.Stat(stdin); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return false
+	}
+	fd, err := unix.Open(stdin, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	_, _ = unix.Poll(fds, 0) // on failure no event is set
+	return fds[0].Revents&unix.POLLHUP != 0 && (fds[0].Revents&unix.POLLIN != 0 || p.working())
 }
 
 // memory returns the resident bytes that are not mapped files.

@@ -75,11 +75,11 @@ func (p *Process) look() look {
 		if l.reader || l.poller || !proc.foreground {
 			continue
 		}
-		// With a timer or a child, a poller has other things to wait for. It
-		// then counts only if it has left a prompt on the screen.
-		if polls, timed := pollsTerminal(proc.pid, &terminal); polls {
+		// A poller with a child, or with other descriptors and a timer, has more
+		// to wait for. It then counts only if it shows signs of wanting a key.
+		if wait, polls := pollsTerminal(proc.pid, &terminal); polls {
 			parent := slices.ContainsFunc(tree, func(q process) bool { return q.parent == proc.pid })
-			l.poller = p.midLine.Load() || !timed && !parent
+			l.poller = p.midLine.Load() || wait.alone || !parent && (!wait.timed || !p.inLineMode())
 		}
 	}
 	return l

@@ -42,6 +42,22 @@ func TestJobDrivesAREPL(t *testing.T) {
 	ht.Expect(t, h.agent.Call("job", ht.Args{"id": repl.ID, "input": "1\n"}), call.Error, "no process")
 }
 
+func TestJobInputShowsWhatWasMissed(t *testing.T) {
+	h := startHost(t, "")
+	c := h.agent.Start(ht.Args{"script": "echo warning; read -sp 'Password: ' word; echo got ${#word}"})
+	h.operator.AwaitText(c.ID, "waiting for input")
+	ht.Expect(t, h.agent.Call("job", ht.Args{"id": c.ID, "input": "open sesame\n", "wait": 60}), call.OK, "warning", "got 11")
+	if log := h.operator.Raw("GET", "/v1/audit", "").Body; strings.Contains(log, "sesame") || !strings.Contains(log, "not recorded") {
+		t.Errorf("the audit has %s", log)
+	}
+}
+
+func TestJobGrepsBothStreams(t *testing.T) {
+	h := startHost(t, "")
+	c := h.agent.Call("run", ht.Args{"script": "echo fine; echo ERROR here >&2", "pty": false})
+	ht.Expect(t, h.agent.Call("job", ht.Args{"id": c.ID, "grep": "ERR"}), call.OK, "[stderr]\n", "ERROR here")
+}
+
 func TestJobReadsWhatWasCut(t *testing.T) {
 	h := startHost(t, "")
 	c := h.agent.Run("seq -f line-%g 50000")

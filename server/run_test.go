@@ -14,6 +14,8 @@ import (
 func TestRunArguments(t *testing.T) {
 	h := startHost(t, "")
 	ht.WriteFile(t, h.path("my app/local.py"), "name = 'beside'\n")
+	ht.WriteFile(t, h.path("my app/local.js"), "module.exports = 'beside'\n")
+	ht.WriteFile(t, h.path("node_modules/pk/index.js"), "module.exports = 'above'\n")
 	for name, tc := range map[string]struct {
 		args   ht.Args
 		status call.Status
@@ -23,6 +25,10 @@ func TestRunArguments(t *testing.T) {
 		"env and cwd":       {ht.Args{"script": `echo "$A $PAGER ${PWD##*/}"`, "env": ht.Args{"A": "x y", "PAGER": "less"}, "cwd": "my app"}, call.OK, "x y less my app\n"},
 		"scratch as cwd":    {ht.Args{"script": `test . -ef "$SCRATCH" && echo same`, "cwd": "$SCRATCH"}, call.OK, "same\n"},
 		"python imports":    {ht.Args{"script": "import local; print(local.name)", "interpreter": "python", "cwd": "my app"}, call.OK, "beside\n"},
+		"node requires":     {ht.Args{"script": "console.log(require('./local'), require('pk'))", "interpreter": "node", "cwd": "my app"}, call.OK, "beside above\n"},
+		"node imports":      {ht.Args{"script": "import('pk').then((m) => console.log(m.default))", "interpreter": "node", "cwd": "my app"}, call.OK, "above\n"},
+		"awk":               {ht.Args{"script": "BEGIN { print 6 * 7 }", "interpreter": "awk"}, call.OK, "42\n"},
+		"env -S":            {ht.Args{"script": "#!/usr/bin/env -S python3 -B\nimport local; print(local.name)", "cwd": "my app"}, call.OK, "beside\n"},
 		"shebang":           {ht.Args{"script": "\ufeff#!/usr/bin/env python3\r\nprint(6 * 7)\r\n"}, call.OK, "42\n"},
 		"shebang's flags":   {ht.Args{"script": "#!/bin/sh -u\necho $-"}, call.OK, "u\n"},
 		"empty stdin ends":  {ht.Args{"script": "wc -c", "stdin": ""}, call.OK, "0\n"},

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/tool"
 )
@@ -140,6 +141,9 @@ func (p *parser) arguments(header marker, body []string) (json.RawMessage, error
 	t, err := tool.Lookup(header.word)
 	if err != nil {
 		return nil, err
+	}
+	if !utf8.ValidString(header.rest) || slices.ContainsFunc(body, func(line string) bool { return !utf8.ValidString(line) }) {
+		return nil, errors.New("it is not valid UTF-8, and would be changed; send the text as UTF-8")
 	}
 	args, err := parseHeader(t, header.rest)
 	if err != nil {

@@ -61,6 +61,7 @@ func TestProblems(t *testing.T) {
 		"```\n#farhand run b\n```\n```\n" + ls + "```":    `run a {"script":"ls\n"}; line 2: block b is unfinished`,
 		"#farhand run a\nrm\n" + ls:                       `run a {"script":"ls\n"}; line 1: block a is unfinished`,
 		"#farhand run timeout=3\nls\n#farhand end":        "line 1: a block begins with",
+		"#farhand run a\ncaf\xe9\n#farhand end a":         "line 1: block a: it is not valid UTF-8",
 		"#farhand end a":                                  "line 1: this end line closes no block",
 		"#farhand exec a\nls\n#farhand end a":             `line 1: block a: there is no tool "exec"`,
 		"#farhand run a dir=x\nls\n#farhand end a":        `line 1: block a: run has no argument "dir"`,

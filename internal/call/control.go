@@ -58,6 +58,8 @@ type Input struct {
 	// Offset, if not negative, is how much input came before Data. What the
 	// call has already taken is skipped, so the request is safe to repeat.
 	Offset int64
+
+	keys bool // Data is what a model wrote, in which a newline means Enter
 }
 
 // Input types into a call. Where policy wants that approved, it makes a pending
@@ -122,7 +124,11 @@ func (e *entry) input(ctx context.Context, by auth.Caller, in Input) error {
 	e.setWaiting(false)
 	if len(in.Data) > 0 {
 		var n int
-		n, err = p.Input(ctx, in.Data)
+		if in.keys {
+			n, err = p.Type(ctx, in.Data)
+		} else {
+			n, err = p.Input(ctx, in.Data)
+		}
 		e.update(func() { e.call.InputBytes += int64(n) })
 	}
 	if err == nil && in.EOF {

@@ -59,6 +59,9 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller auth.Caller, r Request
 	e.await(ctx, func(s Status) bool { return s != Running })
 	c := e.view()
 	c.Replayed = replayed
+	if c.Status == Waiting && !replayed {
+		e.shown.Store(c.OutputBytes)
+	}
 	return c, nil
 }
 
@@ -129,7 +132,7 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 		return nil, false, err
 	}
 	e = d.newEntry(c, caller, action)
-	statements := append(d.insert(c, r, sum[:]), caller.Did("call", c.ID, decision.Reason))
+	statements := append(d.insert(c, r, plan.Private, sum[:]), caller.Did("call", c.ID, decision.Reason))
 	if c.Status == Denied {
 		statements = append(statements, audit.Host.Did("deny", c.ID, decision.Reason))
 	}

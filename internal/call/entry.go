@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/auth"
@@ -25,6 +26,8 @@ type entry struct {
 	action  tool.Action   // until it starts
 	cancel  context.CancelCauseFunc
 	process *ptyexec.Process
+
+	shown atomic.Int64 // how much of stdout its author has had in a reply
 
 	typing chan struct{}   // holds a token while input is delivered
 	typed  map[string]bool // whose input is in the audit log; guarded by typing

@@ -13,6 +13,10 @@ import (
 // recentJobs is how many of the latest calls are listed besides the live ones.
 const recentJobs = 20
 
+// secondLook is how long a wait lasts on a call that is already waiting. It may
+// be a program at work that only listens to the keyboard as well.
+const secondLook = 5 * time.Second
+
 // jobs shows the job tool one caller's calls.
 type jobs struct {
 	d      *Dispatcher
@@ -53,17 +57,28 @@ type job struct {
 func (j job) Info() tool.JobInfo { return j.info() }
 
 func (j job) Input(ctx context.Context, data []byte, eof bool) error {
-	return j.input(ctx, j.caller, Input{Data: data, EOF: eof, Offset: -1})
+	return j.input(ctx, j.caller, Input{Data: data, EOF: eof, Offset: -1, keys: true})
 }
 
 func (j job) Stop(ctx context.Context) { j.stop(ctx, j.caller.Actor) }
 
 func (j job) Settle(ctx context.Context) {
+	if j.snapshot().Status == Waiting {
+		briefly, cancel := context.WithTimeout(ctx, secondLook)
+		defer cancel()
+		j.await(briefly, func(s Status) bool { return s != Waiting })
+	}
 	j.await(ctx, func(s Status) bool { return s == Waiting })
 }
 
-func (j job) Text(skip int64, limit int) string {
+func (j job) Text(unseen bool, limit int) string {
 	c := j.snapshot()
+	var skip int64
+	if j.caller.Caller == c.Caller {
+		if shown := j.shown.Swap(c.OutputBytes); unseen {
+			skip = shown
+		}
+	}
 	if !c.Status.Final() {
 		return j.render(skip, limit, liveNote(c))
 	}
@@ -76,7 +91,13 @@ func (j job) Text(skip int64, limit int) string {
 	return j.render(skip, limit, c.Note)
 }
 
-func (e *entry) info() tool.JobInfo { return e.snapshot().info() }
+func (e *entry) info() tool.JobInfo {
+	info := e.snapshot().info()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	info.AsksPassword = e.process != nil && e.process.AsksPassword()
+	return info
+}
 
 func (c Call) info() tool.JobInfo {
 	return tool.JobInfo{

@@ -38,7 +38,15 @@ func one[T any](values []T, err error) (v T, _ error) {
 	return values[0], nil
 }
 
-func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.Statement {
+func (d *Dispatcher) insert(c Call, r Request, private string, fingerprint []byte) []store.Statement {
+	if r.Key == "" {
+		fingerprint = []byte{} // it would only help to guess a secret argument
+	}
+	shown := d.Redactor.MaskJSON(r.Args)
+	if args := map[string]any{}; private != "" && json.Unmarshal(shown, &args) == nil {
+		args[private] = "[not recorded]"
+		shown = []byte(encode(args))
+	}
 	frozen := sql.NullString{Valid: c.Status == Pending}
 	if frozen.Valid {
 		frozen.String = string(r.Args)
@@ -46,7 +54,7 @@ func (d *Dispatcher) insert(c Call, r Request, fingerprint []byte) []store.State
 	return []store.Statement{
 		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
 			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, encode(c.Outcome), c.Text, r.Key, fingerprint),
-		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(d.Redactor.MaskJSON(r.Args)), frozen),
+		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(shown), frozen),
 	}
 }
 

@@ -18,15 +18,16 @@ func (e *entry) view() Call {
 	return c
 }
 
-// liveNote tells a model what to do about a call that has not ended.
+// liveNote tells a model what to do about a call that has not ended. The waits
+// that it suggests fit in the 25 s that a request lasts.
 func liveNote(c Call) string {
 	switch c.Status {
 	case Pending:
-		return fmt.Sprintf("[not run yet: it waits for the user's approval, because %s. Wait for it with: job id=%s wait=60]", c.Approval.Reason, c.ID)
+		return fmt.Sprintf("[not run yet: it waits for the user's approval, because %s. Wait for it with: job id=%s wait=20]", c.Approval.Reason, c.ID)
 	case Waiting:
 		return fmt.Sprintf("[waiting for input. Type it with job id=%s and the input as its body, or end it with stop=true]", c.ID)
 	case Running:
-		return fmt.Sprintf("[still running. Follow it with: job id=%s wait=30]", c.ID)
+		return fmt.Sprintf("[still running. Follow it with: job id=%s wait=20]", c.ID)
 	}
 	return ""
 }

@@ -30,6 +30,7 @@ func (d *Dispatcher) recover() error {
 	}
 	for _, c := range running {
 		e := d.finishedEntry(c)
+		os.RemoveAll(tool.ScriptDir(d.folder(c.ID)))
 		if l, err := e.logs(); err == nil {
 			c.OutputBytes, c.StderrBytes = l.stdout.Size(), l.stderr.Size()
 		}

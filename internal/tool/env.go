@@ -92,13 +92,13 @@ type Job interface {
 	Input(ctx context.Context, data []byte, eof bool) error
 	// Stop ends the job, and waits until it has ended or ctx has.
 	Stop(ctx context.Context)
-	// Settle waits until the job is final or waiting for input, or ctx ends.
+	// Settle waits until the job is final or comes to want input, or ctx ends.
 	Settle(ctx context.Context)
 	// Output returns one of the job's two streams.
 	Output(stderr bool) (*output.Log, error)
-	// Text is the job's text in at most limit characters, without the first
-	// skip bytes of its output.
-	Text(skip int64, limit int) string
+	// Text is the job's text in at most limit characters. With unseen, it leaves
+	// out the output that an earlier reply has shown.
+	Text(unseen bool, limit int) string
 }
 
 // JobInfo is a job's state at one moment.
@@ -107,6 +107,7 @@ type JobInfo struct {
 	ExitCode            *int
 	Duration            time.Duration
 	Bare                bool
+	AsksPassword        bool
 }
 
 // seconds converts an argument, which may be any number, to a duration.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/termtext"
 )
@@ -26,7 +27,7 @@ var jobTool = declare[jobArgs](Tool{
 	Description: "Works on an earlier call by its job id: shows it, waits for it, types the body into it, stops it, " +
 		"or reads or greps its whole output. With no id, lists them.",
 	Body:    "input",
-	Example: "#farhand job a2 id=JOB wait=30\n#farhand end a2",
+	Example: "#farhand job a2 id=JOB wait=20\n#farhand end a2",
 })
 
 type jobArgs struct {
@@ -65,7 +66,11 @@ func (a *jobArgs) Plan(env *Env) (Plan, error) {
 			break // Do reports it
 		}
 		info := job.Info()
-		return Plan{Request: InputRequest(info), Summary: fmt.Sprintf("type into job %s (%s)", info.ID, info.Summary)}, nil
+		plan := Plan{Request: InputRequest(info), Summary: fmt.Sprintf("type into job %s (%s)", info.ID, info.Summary)}
+		if info.AsksPassword {
+			plan.Private = "input"
+		}
+		return plan, nil
 	case a.Stop:
 		return Plan{Summary: firstLine("stop job " + a.ID)}, nil
 	}
@@ -94,45 +99,69 @@ func (a *jobArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("grep is not a regular expression: %w", err)
 	}
-	seen, err := a.act(ctx, job)
-	if err != nil {
+	if err := a.act(ctx, job); err != nil {
 		return Result{}, err
 	}
 
 	info := job.Info()
 	heading := "job " + describeJob(info) + "\n"
-	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID, Mask: env.Mask}
-	if a.Stream == "stderr" {
-		options.Stream = a.Stream
-	}
-	log, err := job.Output(a.Stream == "stderr")
+	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID, Mask: env.Redactor.MaskLive}
 	var text string
 	switch {
-	case err != nil:
 	case a.Grep != "":
-		text, err = termtext.Grep(ctx, log, pattern, max(a.From, 1), options)
-	case a.From > 0 || a.Column > 0 || options.Stream != "":
-		text, err = termtext.Page(ctx, log, max(a.From, 1), a.Column, options)
+		text, err = a.grep(ctx, job, pattern, options)
+	case a.From > 0 || a.Column > 0 || a.Stream != "":
+		var log *output.Log
+		if log, options.Stream, err = streamOf(job, a.Stream); err == nil {
+			text, err = termtext.Page(ctx, log, max(a.From, 1), a.Column, options)
+		}
 	default:
-		text = job.Text(seen, options.Limit)
+		text = job.Text(a.types(), options.Limit)
 	}
 	return Result{Text: heading + text, ExitCode: info.ExitCode}, err
 }
 
-// act types, stops and waits. After typing, it returns how much of the output
-// came before.
-func (a *jobArgs) act(ctx context.Context, job Job) (seen int64, err error) {
+// streamOf returns one of a job's streams, and what hints call it.
+func streamOf(job Job, name string) (*output.Log, string, error) {
+	if name != "stderr" {
+		name = ""
+	}
+	log, err := job.Output(name != "")
+	return log, name, err
+}
+
+// grep searches the stream that was named, or else each that has anything in it.
+func (a *jobArgs) grep(ctx context.Context, job Job, pattern *regexp.Regexp, options termtext.Options) (string, error) {
+	const between = "\n[stderr]\n"
+	names := []string{a.Stream}
+	if stderr, err := job.Output(true); err == nil && stderr.Size() > 0 && a.Stream == "" {
+		names, options.Limit = []string{"stdout", "stderr"}, (options.Limit-len(between))/2
+	}
+	var found []string
+	for _, name := range names {
+		log, stream, err := streamOf(job, name)
+		if err != nil {
+			return "", err
+		}
+		options.Stream = stream
+		text, err := termtext.Grep(ctx, log, pattern, max(a.From, 1), options)
+		if err != nil {
+			return "", err
+		}
+		found = append(found, strings.TrimSuffix(text, "\n"))
+	}
+	return strings.Join(found, between), nil
+}
+
+// act types, stops and waits.
+func (a *jobArgs) act(ctx context.Context, job Job) error {
 	wait := seconds(a.Wait)
 	if a.types() {
-		log, err := job.Output(false)
-		if err != nil {
-			return 0, err
-		}
-		seen, wait = log.Size(), cmp.Or(wait, replyWait)
+		wait = cmp.Or(wait, replyWait)
 		typing, cancel := context.WithTimeout(ctx, typingTime)
 		defer cancel()
 		if err := job.Input(typing, []byte(a.Input), a.EOF); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if a.Stop {
@@ -141,7 +170,7 @@ func (a *jobArgs) act(ctx context.Context, job Job) (seen int64, err error) {
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	job.Settle(waiting)
-	return seen, context.Cause(ctx)
+	return context.Cause(ctx)
 }
 
 func listJobs(jobs Jobs) (Result, error) {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +104,7 @@ func (a *runArgs) Do(ctx context.Context, env *Env) (result Result, err error) {
 	if info, err := os.Stat(cwd.Path()); err != nil || !info.IsDir() {
 		return Result{}, fmt.Errorf("nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
 	}
-	scriptDir := filepath.Join(env.Dir, "script")
+	scriptDir := ScriptDir(env.Dir)
 	defer os.RemoveAll(scriptDir)
 	var cf confinement
 	defer cf.release(env, &result)

@@ -1,30 +1,38 @@
 package tool
 
 import (
+	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
+//go:embed run_node.cjs
+var nodePreload string
+
+// ScriptDir returns where a call's folder holds its script, while it runs.
+func ScriptDir(dir string) string { return filepath.Join(dir, "script") }
+
 // language is what some interpreters want beyond a file name.
 type language struct {
 	extension string
 	flags     []string
-	// modulePath is a variable that finds modules, and the folder under the
-	// working directory to put in it. The script's file lies elsewhere, and
-	// these interpreters would only look beside it.
-	modulePath, modules string
+	// The script's file lies outside the workspace, and some interpreters look
+	// for modules only beside it. One of these points them to the working directory.
+	modulePath string // a variable
+	preload    string // code for --require
 }
 
 var languages = map[string]language{
 	"bash": {extension: ".sh"}, "sh": {extension: ".sh"},
 	"python": {extension: ".py", modulePath: "PYTHONPATH"},
-	"node":   {extension: ".js", modulePath: "NODE_PATH", modules: "node_modules"},
+	"node":   {extension: ".js", preload: nodePreload},
 	"pwsh":   {extension: ".ps1", flags: []string{"-NoLogo", "-NoProfile", "-File"}},
 	"go":     {extension: ".go", flags: []string{"run"}},
 	"deno":   {extension: ".ts", flags: []string{"run", "--allow-all"}},
 	"bun":    {extension: ".ts"}, "tsx": {extension: ".ts"},
+	"awk": {flags: []string{"-f"}}, "gawk": {flags: []string{"-f"}}, "sed": {flags: []string{"-f"}}, "make": {flags: []string{"-f"}},
 	"java": {extension: ".java"}, "ruby": {extension: ".rb"},
 }
 
@@ -41,6 +49,9 @@ func newScript(text, interpreter string) script {
 	if line, ok := strings.CutPrefix(s.text, "#!"); ok && len(s.interpreter) == 0 {
 		line, _, _ = strings.Cut(line, "\n")
 		s.interpreter = strings.Fields(line)
+		if len(s.interpreter) > 2 && filepath.Base(s.interpreter[0]) == "env" && s.interpreter[1] == "-S" && !strings.ContainsAny(line, `"'\$`) {
+			s.interpreter = slices.Delete(s.interpreter, 1, 2) // the words are split already
+		}
 		// Where env would only look the program up, do it here, to know the language.
 		if words := s.interpreter; len(words) > 1 && filepath.Base(words[0]) == "env" && words[1][0] != '-' && !strings.Contains(words[1], "=") {
 			s.interpreter = words[1:]
@@ -62,10 +73,23 @@ func (s script) save(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	if s.preload != "" {
+		if err := os.WriteFile(filepath.Join(dir, preloadName), []byte(s.preload), 0o600); err != nil {
+			return err
+		}
+	}
 	return os.WriteFile(s.file(dir), []byte(s.text), 0o600)
 }
 
-func (s script) argv(dir string) []string { return slices.Concat(s.interpreter, []string{s.file(dir)}) }
+const preloadName = "preload.cjs"
+
+func (s script) argv(dir string) []string {
+	argv := slices.Clone(s.interpreter)
+	if s.preload != "" {
+		argv = append(argv, "--require", filepath.Join(dir, preloadName))
+	}
+	return append(argv, s.file(dir))
+}
 
 // programs lists the names to try for the interpreter. Many systems have
 // python3 but no python.
@@ -78,7 +102,7 @@ func (s script) programs() []string {
 
 func (s script) findModulesIn(cwd string, vars environment) {
 	if s.modulePath != "" {
-		dirs := append([]string{filepath.Join(cwd, s.modules)}, filepath.SplitList(vars[s.modulePath])...)
+		dirs := append([]string{cwd}, filepath.SplitList(vars[s.modulePath])...)
 		vars[s.modulePath] = strings.Join(dirs, string(filepath.ListSeparator))
 	}
 }

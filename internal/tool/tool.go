@@ -54,6 +54,7 @@ type Action interface {
 type Plan struct {
 	policy.Request
 	Summary    string // one line, for lists
+	Private    string // an argument to keep out of the record, if any
 	Background bool   // the caller should not wait for the end
 }
 
