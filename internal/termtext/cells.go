@@ -11,15 +11,15 @@ const filler = 0
 // cells is one row of the screen, with a rune for each column. A negative rune
 // stands for one of the screen's clusters.
 type cells struct {
-	runes     []rune
-	line      int
-	used      bool // printed on or reached by a line feed, so line is settled
-	redrawn   bool // trailing spaces are then the program's way of erasing
-	continued bool // the row's start has been emitted
-	keep      int  // columns whose trailing spaces stay even so
+	runes   []rune
+	line    int
+	used    bool // printed on or reached by a line feed, so line is settled
+	redrawn bool // trailing spaces are then the program's way of erasing
+	wrapped bool // the line goes on in the next row
+	keep    int  // columns whose trailing spaces stay even so
 }
 
-func (c *cells) empty() bool { return len(c.runes) == 0 && !c.continued }
+func (c *cells) empty() bool { return len(c.runes) == 0 }
 
 // span returns the cells from one column up to another, to be overwritten.
 func (c *cells) span(from, to int) []rune {

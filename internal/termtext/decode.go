@@ -37,6 +37,9 @@ func (d *decoder) write(chunk []byte) {
 func (d *decoder) drain(final bool) {
 	b := d.pending
 	for len(b) > 0 {
+		if final && len(b) == 1 && b[0] < utf8.RuneSelf {
+			d.order = nil // no other half will come
+		}
 		n := d.step(b, len(b))
 		if n == 0 {
 			// A finished "caf\xe9" is not half of a character.

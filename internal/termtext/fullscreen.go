@@ -17,6 +17,7 @@ const fullScreenTail = 64 << 10
 // picture is shown unless ordinary output follows, so that a program which tidies
 // up when it is stopped still leaves something to read.
 type fullScreen struct {
+	cols   int
 	active bool
 	tail   []byte
 }
@@ -44,7 +45,7 @@ func (f *fullScreen) csi(c csi) {
 	if c.Prefix() != 0 || c.Intermediate() != 0 || strings.IndexByte(drawing, c.Final()) < 0 {
 		return
 	}
-	bound := columns
+	bound := max(f.cols, height)
 	if c.Final() == 'r' {
 		bound = height
 	}
@@ -71,7 +72,7 @@ func (f *fullScreen) picture() (text string) {
 			text = "[a full-screen display could not be drawn]"
 		}
 	}()
-	e := vt.NewEmulator(columns, height)
+	e := vt.NewEmulator(f.cols, height)
 	defer e.Close()
 	e.SetScrollbackSize(1)
 	// The emulator blocks until its replies are read, unless their pipe is closed.

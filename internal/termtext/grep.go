@@ -21,7 +21,7 @@ func Grep(ctx context.Context, src Source, re *regexp.Regexp, line int, o Option
 	line = max(line, 1)
 	found := excerpt{limit: o.limit()}
 	m := matcher{re: re, width: min(maxShown, max(o.limit()/4, 1)), emit: found.add}
-	if _, err := snapshot(src).renderFrom(ctx, place{line, 1}, o.Mask, m.add); err != nil {
+	if _, err := snapshot(src).renderFrom(ctx, place{line, 1}, o, m.add); err != nil {
 		return "", err
 	}
 	if len(m.text) > 0 {

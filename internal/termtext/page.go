@@ -11,7 +11,7 @@ import (
 func Page(ctx context.Context, src Source, line, column int, o Options) (string, error) {
 	at := place{max(line, 1), max(column, 1)}
 	page := excerpt{limit: o.limit()}
-	lastLine, err := snapshot(src).renderFrom(ctx, at, o.Mask, page.add)
+	lastLine, err := snapshot(src).renderFrom(ctx, at, o, page.add)
 	switch {
 	case err != nil:
 		return "", err
@@ -39,7 +39,7 @@ func nothingAt(at place, lastLine int) string {
 }
 
 // renderFrom passes emit the rows from a place on, and returns the last line seen.
-func (s stream) renderFrom(ctx context.Context, at place, mask func(string) string, emit func(row) bool) (int, error) {
+func (s stream) renderFrom(ctx context.Context, at place, o Options, emit func(row) bool) (int, error) {
 	start, err := s.advance(ctx, mark{0, 1}, s.size, at.line)
 	if err != nil {
 		return 0, err
@@ -48,7 +48,7 @@ func (s stream) renderFrom(ctx context.Context, at place, mask func(string) stri
 		return 0, err
 	}
 	lastLine := 0
-	err = s.render(ctx, start, s.size, mask, func(r row) bool {
+	err = s.render(ctx, start, s.size, o, func(r row) bool {
 		lastLine = r.line
 		if r.line == at.line && r.column < at.column {
 			r = row{at, r.text[len(first(r.text, at.column-r.column)):]}

@@ -86,7 +86,7 @@ var renderings = []struct{ name, raw, want string }{
 	{"clear", "old\n\x1b[H\x1b[2J\x1b[3Jnew\n\x1b[H\x1b[Jnewer\x1bcnewest\n", "old\nnew\nnewer\nnewest\n"},
 	{"wide and combining", "日本語 e\u0301 👩‍👩‍👧\n", "日本語 e\u0301 👩‍👩‍👧\n"},
 	{"over wide", "日本語\rab\ne\u0301x\ry\n", "ab本語\nyx\n"},
-	{"huge counts", "a\x1b[999999999Cb\x1b[999999999B\x1b[99999999999999999999999A", "a" + strings.Repeat(" ", 255) + "b"},
+	{"huge counts", "a\x1b[999999999Cb\x1b[999999999B\x1b[99999999999999999999999A", "a" + strings.Repeat(" ", 118) + "b"},
 	{"unterminated title", "\x1b]0;t\nnext\n", "0;t\nnext\n"},
 	{"broken sequence", "a\x1b[1\nb\x1b", "a\nb"},
 	{"NULs", "report-1.txt\x00report-2.txt\x00\n", "report-1.txt report-2.txt\n"},
@@ -104,6 +104,10 @@ var renderings = []struct{ name, raw, want string }{
 	{"UTF-16 between lines", "before\n" + le("one\r\ntwo\r\n") + "after\n\n" + le("three\n") + "end!\n", "before\none\ntwo\nafter\n\nthree\nend!\n"},
 	{"UTF-16 inside a line", "got: " + le("Ready") + "\nafter\n", "got: Ready\nafter\n"},
 	{"UTF-16 then a prompt", le("Ready\n") + "more? ", "Ready\nmore? "},
+	{"UTF-16BE then a letter", be("héllo\r\nline2\r\n") + "b\n", "héllo\nline2\nb\n"},
+	{"UTF-16BE then short lines", be("Ready\n") + "0\nb\n$", "Ready\n0\nb\n$"},
+	{"UTF-16BE that holds an LF", be("Ready\n上\n上海"), "Ready\n上\n上海"},
+	{"UTF-16 then one byte", le("Ready\n") + "b", "Ready\nb"},
 	{"legacy", "ok é\n\xcf\xf0\xe8\xe2\xe5\xf2, \xec\xe8\xf0\n\x93\xfa\x96\x7b\x8c\xea\n", "ok é\nПривет, мир\n日本語\n"},
 	{"legacy last byte", "caf\xe9", "café"},
 	{"killed inside a character", "日本\xe8", "日本"},
@@ -181,7 +185,7 @@ func TestOrdinaryOutputComesBackExactly(t *testing.T) {
 }
 
 func readAllWays(t rapid.TB, raw string, n, limit int) {
-	o := Options{Limit: limit, Job: "j", Mask: func(s string) string { return strings.ReplaceAll(s, "a\n", "*") }}
+	o := Options{Limit: limit, Cols: limit%9 - 1, Job: "j", Mask: func(s string) string { return strings.ReplaceAll(s, "a\n", "*") }}
 	summary(t, source(raw), int64(n), o)
 	page(t, source(raw), place{n, n}, o)
 	grep(t, source(raw), ".", n, o)

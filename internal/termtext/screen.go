@@ -6,28 +6,31 @@ import (
 )
 
 const (
-	// The size of a call's terminal. Nothing wraps; it only gives positions a meaning.
-	columns, height = 120, 40
+	columns, height = 120, 40 // the usual size of a call's terminal
 
 	maxRows   = 128      // how far back a redraw can reach
 	maxColumn = 256      // how far the cursor can be sent past the end of a row
-	maxCells  = 32 << 10 // a longer row is let go of in pieces
+	maxCells  = 32 << 10 // a longer line is let go of in pieces
 	tabWidth  = 8
 )
 
 // A screen is the last rows of the output, which a program can still change. Rows
-// that scroll out of reach or are cleared away go to emit.
+// that scroll out of reach or are cleared away go to emit. Rows wrap as a
+// terminal's do, since programs count on that, and are joined again on the way out.
 type screen struct {
 	emit func(row)
 	line int // of the stream, at the byte being read
+	cols int // the terminal's width; maxCells for a pipe
 
 	rows     []*cells
-	row, col int  // the cursor
+	row, col int // the cursor; col is the width once a row is full
+	wrapping wrapping
 	homed    bool // the cursor was sent to the top left, and nothing printed since
 	margin   int  // the last row that scrolls, from 1, if a program has set one
 	saved    struct{ row, col int }
 	clusters clusters
 	spare    *cells // a row to reuse
+	joined   cells  // the rows let go of so far, if the last of them wrapped
 	buf      []byte
 }
 
@@ -51,9 +54,13 @@ func (s *screen) newRow() *cells {
 func (s *screen) top() int { return max(len(s.rows)-height, 0) }
 
 func (s *screen) printASCII(b []byte) {
-	target := s.reserve(len(b))
-	for i, c := range b {
-		target[i] = rune(c)
+	for len(b) > 0 {
+		s.makeRoom(1)
+		target := s.reserve(min(len(b), s.width()-s.col))
+		for i := range target {
+			target[i] = rune(b[i])
+		}
+		b = b[len(target):]
 	}
 }
 
@@ -61,6 +68,7 @@ func (s *screen) print(r rune, width int) {
 	if width == 0 && s.clusters.combine(s.current().before(s.col), r) {
 		return
 	}
+	s.makeRoom(max(width, 1))
 	target := s.reserve(max(width, 1))
 	clear(target)
 	target[0] = r
@@ -68,11 +76,6 @@ func (s *screen) print(r rune, width int) {
 
 // reserve returns the n cells at the cursor, to be filled, and moves past them.
 func (s *screen) reserve(n int) []rune {
-	if c := s.current(); s.col >= maxCells && s.col >= len(c.runes) {
-		s.release(s.row)
-		s.emit(row{place{line: c.line}, s.text(c)})
-		c.runes, c.continued, s.col = c.runes[:0], true, 0
-	}
 	s.homed = false
 	s.col += n
 	return s.current().span(s.col-n, s.col)
@@ -80,7 +83,8 @@ func (s *screen) reserve(n int) []rune {
 
 // tab keeps the character itself, unless it only skips over text.
 func (s *screen) tab() {
-	width := tabWidth - s.col%tabWidth
+	s.rewind()
+	width := max(min(tabWidth-s.col%tabWidth, s.width()-1-s.col), 0) // it stops at the edge
 	if s.col < len(s.current().runes) {
 		s.col += width
 		return
@@ -88,25 +92,23 @@ func (s *screen) tab() {
 	s.print('\t', width)
 }
 
-func (s *screen) carriageReturn() {
-	// Readline forces a wrap by printing a space past the margin and returning.
-	c := s.current()
-	if s.col > columns && s.col%columns == 1 && s.col == len(c.runes) && c.runes[s.col-1] == ' ' {
-		s.col--
-		return
-	}
-	s.col = 0
-}
-
 // newline also returns the carriage, as nothing has done for output from a pipe.
 func (s *screen) newline() {
 	s.current()
+	for s.wrapping.rewound && s.continues(s.row) {
+		s.row++
+	}
 	s.line++
 	s.lineFeed()
 	s.col = 0
 }
 
 func (s *screen) lineFeed() {
+	s.wrapping.leave()
+	s.nextRow()
+}
+
+func (s *screen) nextRow() {
 	s.current()
 	if s.margin > 0 && s.row == s.top()+s.margin-1 && s.row+1 < len(s.rows) {
 		s.rows = slices.Insert(s.rows, s.row+1, s.newRow()) // above a status line
@@ -121,12 +123,15 @@ func (s *screen) lineFeed() {
 
 func (s *screen) setRow(row int) {
 	s.current()
+	s.wrapping.leave()
 	s.row, s.homed = min(max(row, 0), s.top()+height-1), false
+	s.col = min(s.col, s.width()-1)
 	s.current()
 }
 
 func (s *screen) setColumn(col int) {
-	s.col = min(max(col, 0), max(len(s.current().runes), maxColumn))
+	s.col = min(max(col, 0), max(len(s.current().runes), maxColumn), s.width()-1)
+	s.wrapping.returned = false
 }
 
 func (s *screen) moveTo(row, col int) {
@@ -139,17 +144,21 @@ func (s *screen) save() { s.saved.row, s.saved.col = s.row, s.col }
 
 func (s *screen) restore() {
 	s.setRow(s.saved.row)
-	s.setColumn(s.saved.col)
+	s.col = s.saved.col
 }
 
 func (s *screen) eraseLine(mode int) {
-	switch c := s.current(); mode {
+	c := s.current()
+	switch mode {
 	case 0:
 		c.erase(s.col, len(c.runes))
 	case 1:
 		c.erase(0, s.col+1)
 	case 2:
 		c.erase(0, len(c.runes))
+	}
+	if len(c.runes) < s.width() && (mode == 0 || mode == 2) {
+		s.unwrap()
 	}
 }
 
@@ -160,12 +169,20 @@ func (s *screen) eraseDisplay(mode int) {
 	case mode == 0:
 		s.eraseLine(0)
 		s.rows = s.rows[:s.row+1]
+		s.rows[s.row].wrapped = false
 	case mode == 1:
 		s.eraseLine(1)
 		for _, c := range s.rows[min(s.top(), s.row):s.row] {
 			c.erase(0, len(c.runes))
+			c.wrapped = false
 		}
 	}
+}
+
+func (s *screen) insertCells(n int) {
+	c := s.current()
+	c.insert(s.col, n)
+	c.erase(s.width(), len(c.runes)) // pushed off the edge
 }
 
 func (s *screen) insertRows(n int) {
@@ -188,19 +205,17 @@ func (s *screen) deleteRows(n int) {
 // clear starts a fresh screen. What was on the old one stays in the text.
 func (s *screen) clear() {
 	s.trim(0)
-	s.release(len(s.rows))
-	s.row, s.col = 0, 0
+	s.releaseAll()
 }
 
 // note adds text of our own, on rows that nothing can redraw. It stands for the
 // given number of the stream's lines.
 func (s *screen) note(text string, lines int) {
 	s.trim(s.row)
-	s.release(len(s.rows))
+	s.releaseAll()
 	for line := range strings.SplitSeq(text, "\n") {
 		s.emit(row{place{line: s.line}, line + "\n"})
 	}
-	s.row, s.col = 0, 0
 	s.line += lines
 }
 
@@ -212,9 +227,8 @@ func (s *screen) finish() {
 		s.rows[end].keep = s.col // a prompt's trailing space
 	}
 	s.release(end)
-	if text := s.text(s.rows[0]); text != "" {
-		s.emit(row{place{line: s.rows[0].line}, text})
-	}
+	s.join(s.rows[0])
+	s.emitRow(&s.joined, "")
 }
 
 // trim removes empty rows from the bottom, leaving at least n rows.
@@ -224,21 +238,35 @@ func (s *screen) trim(n int) {
 	}
 }
 
-// release emits the first n rows as finished lines.
+// release lets go of the first n rows.
 func (s *screen) release(n int) {
 	if n <= 0 {
 		return
 	}
 	for _, c := range s.rows[:n] {
-		s.buf = append(c.appendText(s.buf[:0], &s.clusters), '\n')
-		s.emit(row{place{line: c.line}, string(s.buf)})
+		if c.wrapped || s.joined.wrapped {
+			s.releaseWrapped(c)
+		} else {
+			s.emitRow(c, "\n")
+		}
 		s.spare = c
 	}
 	s.rows = s.rows[n:]
 	s.row, s.saved.row = max(s.row-n, 0), max(s.saved.row-n, 0)
 }
 
-func (s *screen) text(c *cells) string {
-	s.buf = c.appendText(s.buf[:0], &s.clusters)
-	return string(s.buf)
+// releaseAll ends the last line, and leaves the screen empty.
+func (s *screen) releaseAll() {
+	s.release(len(s.rows))
+	if s.joined.wrapped {
+		s.releaseWrapped(new(cells))
+	}
+	s.wrapping.leave()
+	s.row, s.col = 0, 0
+}
+
+func (s *screen) emitRow(c *cells, end string) {
+	if s.buf = append(c.appendText(s.buf[:0], &s.clusters), end...); len(s.buf) > 0 {
+		s.emit(row{place{line: c.line}, string(s.buf)})
+	}
 }

@@ -1,6 +1,8 @@
 package termtext
 
 import (
+	"slices"
+
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -8,6 +10,8 @@ const (
 	maxCSI    = 256
 	maxString = 256 << 10 // titles are short, but clipboards and images are not
 	maxCount  = 999       // no parameter that moves or repeats is worth more
+
+	autowrap = 7 // the private mode in which a full row wraps
 )
 
 // sequenceLength returns the length of the escape sequence that b begins with, or
@@ -83,12 +87,15 @@ func (c csi) param(i int) int {
 func (c csi) count(i int) int { return min(max(c.param(i), 1), maxCount) }
 
 // switchesScreen reports whether c enters or leaves the alternate screen.
-func (c csi) switchesScreen() bool {
+func (c csi) switchesScreen() bool { return c.switches(47, 1047, 1049) }
+
+// switches reports whether c sets or resets one of the given private modes.
+func (c csi) switches(modes ...int) bool {
 	if c.Prefix() != '?' || c.Final() != 'h' && c.Final() != 'l' {
 		return false
 	}
 	for i := range c.params {
-		if mode := c.param(i); mode == 47 || mode == 1047 || mode == 1049 {
+		if slices.Contains(modes, c.param(i)) {
 			return true
 		}
 	}

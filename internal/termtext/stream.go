@@ -151,9 +151,9 @@ func (s stream) dropped(offset int64) (n int64) {
 
 // render passes the rows for the bytes from start up to end to emit, until it
 // returns false.
-func (s stream) render(ctx context.Context, start mark, end int64, mask func(string) string, emit func(row) bool) error {
-	m := masker{mask: mask, emit: emit}
-	d := decoder{term: terminal{screen: screen{line: start.line, emit: m.add}}}
+func (s stream) render(ctx context.Context, start mark, end int64, o Options, emit func(row) bool) error {
+	m := masker{mask: o.Mask, emit: emit}
+	d := decoder{term: newTerminal(o.Cols, start.line, m.add)}
 	err := s.scan(ctx, start.offset, end, func(chunk []byte, gap int64) bool {
 		if gap > 0 {
 			d.gap(gap)

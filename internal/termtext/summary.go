@@ -34,7 +34,7 @@ func Summary(src Source, from int64, o Options) (string, error) {
 	// Lines are numbered from here until a cut makes their true numbers matter.
 	start := mark{from, 1}
 	head := excerpt{limit: o.limit()}
-	if err := s.render(ctx, start, end, o.Mask, head.add); err != nil {
+	if err := s.render(ctx, start, end, o, head.add); err != nil {
 		return "", err
 	}
 	if end == s.size && !head.overflows() {
@@ -94,7 +94,7 @@ func (s stream) tail(ctx context.Context, start mark, o Options) ([]row, error) 
 		}
 		var rows []row
 		total := 0
-		err := s.render(ctx, from, s.size, o.Mask, func(r row) bool {
+		err := s.render(ctx, from, s.size, o, func(r row) bool {
 			rows, total = append(rows, r), total+length(r.text)
 			for n := length(rows[0].text); total-n >= wanted; n = length(rows[0].text) {
 				rows, total = rows[1:], total-n

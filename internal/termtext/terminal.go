@@ -19,6 +19,17 @@ type terminal struct {
 	sawUnicode bool
 }
 
+// newTerminal returns a terminal of a width given as in [Options], at a line of the stream.
+func newTerminal(cols, line int, emit func(row)) terminal {
+	wrapAt, picture := columns, columns
+	if cols < 0 {
+		wrapAt = maxCells
+	} else if cols > 0 {
+		wrapAt, picture = min(cols, maxCells), min(cols, maxCount)
+	}
+	return terminal{screen: screen{cols: wrapAt, line: line, emit: emit}, full: fullScreen{cols: picture}}
+}
+
 func (t *terminal) write(b []byte) {
 	if len(t.unfinished) > 0 {
 		b = append(t.unfinished, b...)
@@ -110,7 +121,7 @@ func (t *terminal) control(c byte) {
 	case '\t':
 		s.tab()
 	case ansi.BS:
-		s.setColumn(s.col - 1)
+		s.backspace()
 	case ansi.NUL, ansi.SOH, ansi.FS, ansi.GS, ansi.RS, ansi.US:
 		t.separate = true // all are used between fields
 	}
@@ -123,7 +134,7 @@ func (t *terminal) sequence(seq []byte) {
 			t.csi(t.parser.parse(seq))
 		}
 	case seq[1] == 'c':
-		t.full.active = false
+		t.full.active, t.screen.wrapping.off = false, false
 		t.screen.clear()
 	case t.full.active:
 		if len(seq) <= 3 {
@@ -157,6 +168,8 @@ func (t *terminal) csi(c csi) {
 		t.full.show(c.Final() == 'h')
 	case t.full.active:
 		t.full.csi(c)
+	case c.switches(autowrap):
+		t.screen.wrapping.off = c.Final() == 'l'
 	case c.Prefix() == 0 && c.Intermediate() == 0:
 		t.move(c)
 		t.edit(c)
@@ -173,7 +186,7 @@ func (t *terminal) move(c csi) {
 	case 'C', 'a':
 		s.setColumn(s.col + n)
 	case 'D':
-		s.setColumn(s.col - n)
+		s.left(n)
 	case 'E':
 		s.setRow(s.row + n)
 		s.col = 0
@@ -181,7 +194,11 @@ func (t *terminal) move(c csi) {
 		s.setRow(s.row - n)
 		s.col = 0
 	case 'G', '`':
-		s.setColumn(n - 1)
+		if n == 1 {
+			s.carriageReturn()
+		} else {
+			s.setColumn(n - 1)
+		}
 	case 'H', 'f':
 		s.moveTo(n-1, c.count(1)-1)
 	case 'd':
@@ -207,7 +224,7 @@ func (t *terminal) edit(c csi) {
 	case 'P':
 		s.current().remove(s.col, n)
 	case '@':
-		s.current().insert(s.col, n)
+		s.insertCells(n)
 	case 'L':
 		s.insertRows(n)
 	case 'M':

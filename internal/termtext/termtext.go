@@ -40,6 +40,11 @@ type Options struct {
 	Job    string // the call's id, for the hints
 	Stream string // "" or "stderr", for the hints
 
+	// Cols is the width of the program's terminal: 120 if zero, and negative for
+	// pipes, where nothing wraps. It gives cursor movements their meaning; a long
+	// line is shown whole at any width.
+	Cols int
+
 	// Mask, if set, redacts rendered text before it is cut. It is given many lines
 	// at once, may be given them more than once, and sees whole any secret of up
 	// to 8 KiB.

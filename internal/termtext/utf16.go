@@ -98,6 +98,10 @@ func utf16Line(b []byte, order binary.ByteOrder) (units []uint16, n int) {
 	if plain := plainPrefix(rest); doubtful && (plain == len(rest) || strayLF || bytes.IndexByte(rest[:plain], '\n') >= 0) {
 		return units[:sureUnits], sureBytes
 	}
+	// A short one may read as common characters, but then no newline ends them.
+	if !ended && strayLF && b[n-1] == '\n' && plainPrefix(rest) >= n-sureBytes {
+		return units[:sureUnits], sureBytes
+	}
 	return units, n
 }
 

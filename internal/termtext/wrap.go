@@ -1,0 +1,123 @@
+package termtext
+
+// wrapping is what a screen knows of the long line that is being printed.
+//
+// A program that knows the width moves up to redraw such a line. One that does not
+// only returns the carriage, and on a terminal leaves a trail of first rows. The
+// screen gives it what it meant instead: printing goes back to the line's start.
+type wrapping struct {
+	off      bool // the program has turned wrapping off
+	rows     int  // how many rows up the line began
+	returned bool // the carriage was returned, and has not moved since
+	rewound  bool // the line is being printed over from its start
+}
+
+// leave forgets the line, once the program has moved to another row by itself.
+func (w *wrapping) leave() { *w = wrapping{off: w.off} }
+
+func (s *screen) width() int {
+	if s.wrapping.off {
+		return maxCells
+	}
+	return s.cols
+}
+
+// continues reports whether the line in row i goes on in the next.
+func (s *screen) continues(i int) bool { return i+1 < len(s.rows) && s.rows[i].wrapped }
+
+// makeRoom brings the cursor to where a character n columns wide will be printed.
+func (s *screen) makeRoom(n int) {
+	s.rewind()
+	if s.col+n <= s.width() || s.col == 0 {
+		return
+	}
+	s.current().wrapped = true
+	s.nextRow()
+	s.col = 0
+	if s.wrapping.rows++; s.wrapping.rows*s.width() >= maxCells {
+		s.release(s.row)
+	}
+	s.wrapping.rows = min(s.wrapping.rows, s.row)
+}
+
+func (s *screen) carriageReturn() {
+	// Line editors force a wrap by printing a space past the edge and returning.
+	runes := s.current().runes
+	if s.col > 0 {
+		s.wrapping.returned = s.col != 1 || len(runes) != 1 || runes[0] != ' '
+	}
+	s.col = 0
+}
+
+// rewind goes back to the start of a wrapped line if the carriage was just returned.
+func (s *screen) rewind() {
+	w := &s.wrapping
+	if w.returned && w.rows > 0 {
+		erased := s.current().empty()
+		s.row, w.rows, w.rewound = max(s.row-w.rows, 0), 0, true
+		if erased {
+			s.eraseLine(2)
+		}
+	}
+	w.returned = false
+}
+
+// left moves the cursor back, or returns the carriage if that is further than it can go.
+func (s *screen) left(n int) {
+	if n > s.col {
+		s.carriageReturn()
+	} else {
+		s.setColumn(s.col - n)
+	}
+}
+
+// backspace follows the line back over a wrap, for the same programs as rewind.
+func (s *screen) backspace() {
+	if w := &s.wrapping; s.col == 0 && w.rows > 0 && s.row > 0 && !w.returned {
+		s.row, w.rows, w.rewound = s.row-1, w.rows-1, true
+		s.col = len(s.current().runes)
+	}
+	s.setColumn(s.col - 1)
+}
+
+// unwrap ends the line at the cursor's row, whose end has been erased.
+func (s *screen) unwrap() {
+	end := s.row
+	for s.wrapping.rewound && s.continues(end) {
+		end++
+	}
+	for _, c := range s.rows[s.row+1 : end+1] {
+		*c = cells{line: c.line, runes: c.runes[:0]}
+	}
+	s.current().wrapped = false
+	// What a program prints in a row that it came to and emptied is a new line.
+	if s.current().empty() && s.wrapping.rows == 0 && s.row > 0 {
+		s.rows[s.row-1].wrapped = false
+	}
+}
+
+// releaseWrapped lets go of one row of a line that has several.
+func (s *screen) releaseWrapped(c *cells) {
+	s.join(c)
+	switch j := &s.joined; {
+	case !c.wrapped:
+		s.emitRow(j, "\n")
+	case len(j.runes) >= maxCells:
+		j.redrawn = false // spaces here do not trail
+		s.emitRow(j, "")
+		j.runes = j.runes[:0]
+	}
+}
+
+// join adds a row to s.joined, which starts afresh unless its last row wrapped.
+func (s *screen) join(c *cells) {
+	j := &s.joined
+	if !j.wrapped {
+		*j = cells{line: c.line, runes: j.runes[:0]}
+	}
+	if c.keep > 0 {
+		j.keep = len(j.runes) + c.keep
+	}
+	j.runes = append(j.runes, c.runes...)
+	j.redrawn, j.wrapped = j.redrawn || c.redrawn, c.wrapped
+}
