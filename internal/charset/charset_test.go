@@ -22,10 +22,10 @@ func named(name string) Encoding {
 }
 
 func TestDetectReadsOneShortLine(t *testing.T) {
-	russian := []string{"Привет, мир", "Файл не найден", "// Счётчик попыток", "ОШИБКА: нет доступа", "готово", "Отказано в доступе.", "Ошибка"}
+	russian := []string{"Привет, мир", "Файл не найден", "// Счётчик попыток", "ОШИБКА: нет доступа", "готово", "Отказано в доступе.", "Ошибка", "нет файла", "так надо"}
 	unicode := []string{"State: Ready", "Status: готово", "Привет", "找不到文件", "ファイルがありません", "OK"}
 	for name, phrases := range map[string][]string{
-		"windows-1252": {"café", "Größe überschritten", "Le fichier spécifié est introuvable", "¿Dónde está el niño?", "não há opções", "It’s “done” – 5 €", "25°C", "© 2024 Müller", "blåbær på øya", "naïve résumé", "à la carte"},
+		"windows-1252": {"café", "Größe überschritten", "Le fichier spécifié est introuvable", "¿Dónde está el niño?", "não há opções", "It’s “done” – 5 €", "25°C", "© 2024 Müller", "blåbær på øya", "naïve résumé", "à la carte", "«\u00a0café\u00a0»"},
 		"windows-1250": {"Zażółć gęślą jaźń", "Nie można odnaleźć pliku", "Příliš žluťoučký kůň", "Přístup byl odepřen", "A művelet sikerült, előző", "Błąd"},
 		"windows-1251": append([]string{"Не вдається знайти її"}, russian...),
 		"cp866":        russian,
@@ -59,6 +59,8 @@ func TestDetect(t *testing.T) {
 		{"empty", "", "UTF-8"},
 		{"cut character", "ok 日本\xe8\xaa", "UTF-8"},
 		{"stray byte", "déjà vu \xff été\n", "UTF-8"},
+		{"stray byte and a long character", "# it’s\n# caf\xe9\nx=1\n", "UTF-8"},
+		{"stray bytes and an emoji", "\xa9 caf\xe9 😀\n", "UTF-8"},
 		{"colours", "\x1b[31mred\x1b[0m\a\n", "UTF-8"},
 		{"NUL separators", "report-1.txt\x00report-2.txt\x00", "UTF-8"},
 		{"late accent", strings.Repeat("plain\n", 2000) + "caf\xe9\n", "windows-1252"},

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
@@ -53,25 +52,6 @@ func Guess(sample []byte, hint Encoding) Encoding {
 		return plainUTF8
 	}
 	return likeliestPage(sample, hint)
-}
-
-// mostlyUTF8 allows a cut last character, and stray bytes if they are outnumbered
-// by proper characters, which legacy text forms only by chance.
-func mostlyUTF8(b []byte) bool {
-	if utf8.Valid(b) {
-		return true
-	}
-	proper, stray := 0, 0
-	for len(b) > 0 && utf8.FullRune(b) {
-		_, n := utf8.DecodeRune(b)
-		if n > 1 {
-			proper++
-		} else if b[0] >= utf8.RuneSelf {
-			stray++
-		}
-		b = b[n:]
-	}
-	return proper >= 2*stray
 }
 
 // Binary reports whether b has too many control bytes to be text in UTF-8 or a

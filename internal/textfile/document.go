@@ -18,6 +18,8 @@ type document struct {
 	view     string // text, with LF for every line end
 	verbatim bool   // view is text after all
 
+	beyondASCII bool // apply has stored such text
+
 	// at is one place in all three. It only moves forward.
 	at struct{ data, text, view int }
 	// ending caches lineEnd, since a minified file may have many edits in one line.
@@ -64,6 +66,7 @@ func (d *document) apply(edits []udiff.Edit) ([]byte, error) {
 		}
 		out = append(out, encoded...)
 		want.WriteString(insert)
+		d.beyondASCII = d.beyondASCII || utf8.RuneCountInString(insert) < len(insert)
 		copied = d.at
 	}
 	out = append(out, d.data[copied.data:]...)

@@ -11,17 +11,18 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/charset"
 )
 
 const (
 	sampleSize = 64 << 10
-	// maxPlainStart is how far past a start of plain ASCII the encoding is sought.
-	maxPlainStart = 64 << 20
+	// maxSurveyed is how much of a file has a say in its format.
+	maxSurveyed = 64 << 20
+	// enoughEvidence is how many bytes other than ASCII settle the encoding of a
+	// file that is only read. [Replace], which has more to lose, weighs them all.
+	enoughEvidence = 1 << 20
 )
 
 // Format is how a file stores its text. The zero value is UTF-8 with LF.
@@ -31,44 +32,50 @@ type Format struct {
 	// cr is set if most lines end with a lone CR. Elsewhere that is a character
 	// like any other, as it is to compilers and grep.
 	cr bool
+	// holes is set if the file starts as text with no NULs but those of holes.
+	holes bool
 }
 
 // Detect returns the format of a file, or false if it does not hold text.
-func Detect(file io.ReaderAt) (f Format, isText bool) {
-	buf := make([]byte, sampleSize)
-	sampleAt := func(offset int) []byte {
-		n, _ := file.ReadAt(buf, int64(offset)) // whoever reads the text meets the error again
-		return buf[:n]
+func Detect(file io.ReaderAt) (f Format, isText bool) { return detect(file, enoughEvidence) }
+
+func detect(file io.ReaderAt, evidence int) (f Format, isText bool) {
+	sample := sampleOf(file)
+	if f.encoding, isText = charset.Detect(sample); len(f.encoding.BOM) == 0 {
+		if text, ok := withoutHoles(sample); ok {
+			sample, f.holes = text, true
+			f.encoding, isText = charset.Detect(sample)
+		}
 	}
-	sample := sampleAt(0)
-	if f.encoding, isText = charset.Detect(sample); !isText {
+	if !isText {
 		return f, false
 	}
 	start := f.encoding.Decode(sample)
 	lf, crlf := strings.Count(start, "\n"), strings.Count(start, "\r\n")
 	f.crlf, f.cr = crlf > 0, strings.Count(start, "\r")-crlf > lf
-	if !f.unmarkedUTF8() {
-		return f, true
-	}
-
-	for offset := 0; len(sample) > 0 && offset < maxPlainStart; offset += sampleSize {
-		if i := slices.IndexFunc(sample, func(c byte) bool { return c >= utf8.RuneSelf }); i >= 0 {
-			const context = 16
-			sample = sampleAt(max(offset+i-context, 0))
-			if len(sample) < sampleSize {
-				sample = append(sample, '\n') // so that the last byte is not excused as a cut character
-			}
-			f.encoding = charset.Guess(sample, charset.Encoding{})
-			break
-		}
-		sample = sampleAt(offset + sampleSize)
+	if f.guessed() {
+		f.encoding = charset.GuessAll(io.NewSectionReader(file, 0, maxSurveyed), evidence)
 	}
 	return f, true
 }
 
+// sampleOf returns the first part of a file that is not all NULs, if there is one.
+func sampleOf(file io.ReaderAt) []byte {
+	buf := make([]byte, sampleSize)
+	for offset := int64(0); ; offset += sampleSize / 2 {
+		n, _ := file.ReadAt(buf, offset) // whoever reads the text meets the error again
+		if n < sampleSize || offset >= maxSurveyed || bytes.Count(buf[:n/2+minHole], []byte{0}) < n/2+minHole {
+			return buf[:n]
+		}
+	}
+}
+
 func (f Format) isUTF8() bool { return f.encoding.Name == "" || f.encoding.Name == "UTF-8" }
 
-func (f Format) unmarkedUTF8() bool { return f.isUTF8() && len(f.encoding.BOM) == 0 }
+// guessed reports whether the file is in UTF-8 or a code page, with no mark to say which.
+func (f Format) guessed() bool {
+	return len(f.encoding.BOM) == 0 && !strings.HasPrefix(f.encoding.Name, "UTF-16")
+}
 
 // String says how the format differs from UTF-8 with LF, if it does.
 func (f Format) String() string {
@@ -86,10 +93,13 @@ func (f Format) String() string {
 	return strings.Join(notes, ", ")
 }
 
-// NewReader returns a file's text as UTF-8 whose lines end with LF or CRLF. Once
-// ctx ends, reading fails with its cause.
+// NewReader returns a file's text as UTF-8 whose lines end with LF or CRLF. The
+// NULs of a hole read as ␀. Once ctx ends, reading fails with its cause.
 func (f Format) NewReader(ctx context.Context, file io.Reader) io.Reader {
 	r := f.encoding.NewReader(contextReader{ctx, file})
+	if f.holes {
+		r = &holeReader{r: r}
+	}
 	if f.cr {
 		return crReader{bufio.NewReader(r)}
 	}

@@ -20,6 +20,9 @@ type Change struct {
 	Data    []byte // the whole new file
 	Matches int
 	Diff    string // unified, without file names, and with long lines cut
+	// CodePage names the file's encoding if that is a guessed code page and text
+	// other than ASCII was stored in it, which a wrong guess would garble.
+	CodePage string
 }
 
 // Replace returns a file with its one occurrence of old, or with all of them,
@@ -29,7 +32,7 @@ type Change struct {
 //
 // An error speaks to the model, and shows the lines that it may have meant.
 func Replace(data []byte, old, with string, all bool) (Change, error) {
-	format, isText := Detect(bytes.NewReader(data))
+	format, isText := detect(bytes.NewReader(data), len(data)+1)
 	switch {
 	case old == "":
 		return Change{}, errors.New(`"old" is empty; give the text to replace, or use write to set the whole file`)
@@ -60,7 +63,11 @@ func Replace(data []byte, old, with string, all bool) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{data, matches, diff(doc.view, edits)}, nil
+	change := Change{Data: data, Matches: matches, Diff: diff(doc.view, edits)}
+	if doc.beyondASCII && format.guessed() && !format.isUTF8() {
+		change.CodePage = format.encoding.Name
+	}
+	return change, nil
 }
 
 // plan returns the edits that replace each old in view. They leave out the lines

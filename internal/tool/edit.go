@@ -55,6 +55,9 @@ func (a *editArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	if redact.HasMask(a.New) && !redact.HasMask(a.Old) {
 		text += maskStored + "\n"
 	}
+	if change.CodePage != "" {
+		text += fmt.Sprintf("The new text was stored in %s, which is a guess at the file's encoding; if it is wrong, convert the file with iconv.\n", change.CodePage)
+	}
 	text += change.Diff
 	limit := min(maxDiff, int(env.Config.Limits.TextChars))
 	return Result{Text: fitLines(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), limit, "[… the rest of the diff is not shown]")}, nil
