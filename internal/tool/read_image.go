@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"image"
@@ -38,9 +39,14 @@ func pictureIn(f io.ReaderAt) (picture, bool) {
 }
 
 func mediaType(f io.ReaderAt) string {
-	start := make([]byte, 512)
+	start := make([]byte, 1024) // reaches past a GIF's largest palette
 	n, _ := f.ReadAt(start, 0) // what cannot be read has no known type
-	return http.DetectContentType(start[:n])
+	found := http.DetectContentType(start[:n])
+	// Text can begin with the letters that mark these two, but a real one soon has a NUL.
+	if (found == "image/gif" || found == "image/webp") && bytes.IndexByte(start[:n], 0) < 0 {
+		return "application/octet-stream"
+	}
+	return found
 }
 
 func (p picture) show(env *Env, f io.Reader, at workspace.Location, size int64) (Result, error) {
