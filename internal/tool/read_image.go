@@ -40,7 +40,7 @@ func pictureIn(f io.ReaderAt) (picture, bool) {
 
 func mediaType(f io.ReaderAt) string {
 	start := make([]byte, 1024) // reaches past a GIF's largest palette
-	n, _ := f.ReadAt(start, 0) // what cannot be read has no known type
+	n, _ := f.ReadAt(start, 0)  // what cannot be read has no known type
 	found := http.DetectContentType(start[:n])
 	// Text can begin with the letters that mark these two, but a real one soon has a NUL.
 	if (found == "image/gif" || found == "image/webp") && bytes.IndexByte(start[:n], 0) < 0 {
