@@ -1,5 +1,5 @@
 // Package extension builds the browser extension from the TypeScript sources beside this file,
-// which the binary embeds. [Write] is all there is to call.
+// which the binary embeds. [Write] gives it as a folder, and [Zip] as an archive.
 //
 // To read the extension itself, start at messages.ts, which says what its parts ask of each other:
 //
@@ -7,37 +7,40 @@
 //   - content/ finds blocks in a chat page and puts a toolbar under each; chat.ts is its controller.
 //   - sites.json is all that is known of any one site; code/ and editors/ have a file for each kind
 //     of code renderer and of composer.
-//   - options/ is the page that pairs the browser with a host.
+//   - options/, popup/ and approve/ are the extension's own pages, which act as the operator. What
+//     they share is in operator/.
 package extension
 
 import (
+	"archive/zip"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"time"
 
 	"github.com/farhand-dev/farhand/internal/bundle"
+	"github.com/farhand-dev/farhand/internal/version"
 	"github.com/farhand-dev/farhand/web"
 )
 
-//go:embed *.ts sites.json channel/*.ts code content editors options page worker
+//go:embed *.ts sites.json */*.ts */*.css */*.html
 var sources embed.FS
 
-// Write puts the unpacked extension for browser, which must be "chrome", into dir. It creates dir
+// Write puts the unpacked extension for browser, "chrome" or "firefox", into dir. It creates dir
 // or updates an extension already there, and refuses a directory that holds anything else.
 func Write(dir, browser string) error {
-	if browser != "chrome" {
-		return fmt.Errorf("there is no extension for %q; use chrome, which also suits Chromium, Edge and Brave", browser)
-	}
-	if err := checkTarget(dir); err != nil {
+	files, err := build(browser)
+	if err != nil {
 		return err
 	}
-	files, err := build()
-	if err != nil {
-		return fmt.Errorf("build the extension: %w", err)
+	if err := checkTarget(dir, browser); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return fmt.Errorf("create the extension's folder: %w", err)
@@ -50,6 +53,27 @@ func Write(dir, browser string) error {
 	return nil
 }
 
+// Zip writes the files of [Write] to w as a zip archive, with the manifest at its top as browsers
+// require. If the extension cannot be built, as for an unknown browser, it writes nothing.
+func Zip(w io.Writer, browser string) error {
+	files, err := build(browser)
+	if err != nil {
+		return err
+	}
+	archive := zip.NewWriter(w)
+	now := time.Now()
+	for _, f := range files {
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: now})
+		if err == nil {
+			_, err = entry.Write(f.content)
+		}
+		if err != nil {
+			return fmt.Errorf("zip the extension: %w", err)
+		}
+	}
+	return archive.Close()
+}
+
 type file struct {
 	name    string
 	content []byte
@@ -57,47 +81,100 @@ type file struct {
 
 // build returns the manifest first: it marks the folder as ours, so that a write cut short can be
 // repeated.
-func build() ([]file, error) {
-	content, err := manifest()
+func build(browser string) ([]file, error) {
+	content, err := manifest(browser)
 	if err != nil {
 		return nil, err
 	}
 	files := []file{{manifestName, content}}
-	for _, name := range []string{"options.html", "options.css"} {
-		content, err := sources.ReadFile("options/" + name)
+	for _, part := range []func() ([]file, error){scripts, pages, icons} {
+		more, err := part()
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("build the extension: %w", err)
 		}
-		files = append(files, file{name, content})
-	}
-	roots := map[string]fs.FS{"extension": sources, "web": web.Sources}
-	for _, part := range []string{"worker", "content", "page", "options"} {
-		content, err := bundle.Script(roots, "extension/"+part+"/main.ts")
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file{part + ".js", content})
+		files = append(files, more...)
 	}
 	return files, nil
 }
 
-func checkTarget(dir string) error {
+// scripts bundles each folder's main.ts into a script named for the folder.
+func scripts() ([]file, error) {
+	entries, err := fs.Glob(sources, "*/main.ts")
+	if err != nil {
+		return nil, err
+	}
+	roots := map[string]fs.FS{"extension": sources, "web": web.Sources}
+	var files []file
+	for _, entry := range entries {
+		content, err := bundle.Script(roots, "extension/"+entry)
+		if err != nil {
+			return nil, err
+		}
+		name := path.Dir(entry) + ".js"
+		if name == workerName {
+			// Firefox's manifest has room only for the numeric version.
+			content = append(fmt.Appendf(nil, "const extensionVersion = %q;\n", version.String()), content...)
+		}
+		files = append(files, file{name, content})
+	}
+	return files, nil
+}
+
+// pages returns the extension's own pages and the style sheets that they link.
+func pages() ([]file, error) {
+	theme, err := fs.ReadFile(web.Sources, "shared/theme.css")
+	if err != nil {
+		return nil, err
+	}
+	files := []file{{"theme.css", theme}}
+	for _, name := range []string{"options/options.html", "options/options.css"} {
+		content, err := sources.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file{path.Base(name), content})
+	}
+	return files, nil
+}
+
+func checkTarget(dir, browser string) error {
 	entries, err := os.ReadDir(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return fmt.Errorf("%w; name a new or empty folder", err)
-	case len(entries) > 0 && !holdsExtension(dir):
-		return fmt.Errorf("%s is not empty and is not a farhand extension; name a new or empty folder", dir)
+	case len(entries) == 0:
+		return nil
 	}
-	return nil
+	switch held := browserOf(dir); held {
+	case browser:
+		return nil
+	case "":
+		return fmt.Errorf("%s is not empty and is not a farhand extension; name a new or empty folder", dir)
+	default:
+		return fmt.Errorf("%s holds the extension for %s; add --browser %[2]s to update it, or name another folder", dir, held)
+	}
 }
 
-func holdsExtension(dir string) bool {
-	content, err := fs.ReadFile(os.DirFS(dir), manifestName)
+// browserOf returns the browser whose extension dir holds, or "" if it holds none.
+func browserOf(dir string) string {
 	var existing struct {
-		Key string `json:"key"`
+		Key      string `json:"key"`
+		Settings struct {
+			Gecko struct {
+				ID string `json:"id"`
+			} `json:"gecko"`
+		} `json:"browser_specific_settings"`
 	}
-	return err == nil && json.Unmarshal(content, &existing) == nil && existing.Key == publicKey
+	content, err := fs.ReadFile(os.DirFS(dir), manifestName)
+	switch {
+	case err != nil || json.Unmarshal(content, &existing) != nil:
+		return ""
+	case existing.Key == publicKey:
+		return "chrome"
+	case existing.Settings.Gecko.ID == geckoID:
+		return "firefox"
+	}
+	return ""
 }

@@ -8,7 +8,10 @@ import (
 	"github.com/farhand-dev/farhand/internal/version"
 )
 
-const manifestName = "manifest.json"
+const (
+	manifestName = "manifest.json"
+	workerName   = "worker.js"
+)
 
 // publicKey fixes the extension's id at flnepmbhchopjbfmppmbmkldgikgfkjg. Without it the id would
 // derive from the folder's path, and moving the folder would lose the pairing. It signs nothing, and
@@ -19,32 +22,59 @@ const publicKey = "" +
 	"hjCY3gIIgwJdpoJxeEzzqYpXrCxWFjjIcU9jZfG88FyMU34ETzf+ENE2XjSuQV+CmWgBA3XR77N9KQQ2b8y15iqAYoWEBm1aGr" +
 	"SfKwKkSDna7tkgPZugVTo1KcYoeoIzFD1/hvRs26DnUUgH9QFI8TuYKkHlfWl38MxCZdlGXnyb2yQRMjVR58jYgRMjaQIDAQAB"
 
-func manifest() ([]byte, error) {
+// geckoID is the extension's id in Firefox, which keeps the pairing under it.
+const geckoID = "{5f0c8f6e-3b1d-4c7a-9e52-fa7d4a2b6c19}"
+
+// policy is spelt out because Firefox's default turns ws: into wss:, which a host on loopback or on
+// a LAN does not speak.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src ws: wss:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+type object = map[string]any
+
+// manifest lists no web-accessible resources, so no site can frame or open the extension's pages.
+func manifest(browser string) ([]byte, error) {
 	matches, err := sitePatterns()
 	if err != nil {
 		return nil, err
 	}
-	type object = map[string]any
-	return json.MarshalIndent(object{
+	fields := object{
 		"manifest_version": 3,
 		"name":             "farhand",
 		"description":      "Runs a chat's commands on your own machine, in a sandbox, when you click Run.",
 		"version":          numericVersion(version.String()),
-		"version_name":     version.String(),
-		"key":              publicKey,
-		// The first release whose WebCrypto has X25519.
-		"minimum_chrome_version": "133",
-		"permissions":            []string{"storage"},
+		"icons":            iconNames(),
+		// activeTab shows the popup an unknown site's address, and scripting serves it once enabled.
+		"permissions": []string{"activeTab", "notifications", "scripting", "storage"},
 		// The sites are here so that the worker may see which chat a tab shows.
-		"host_permissions": append([]string{"http://127.0.0.1/*"}, matches...),
-		"background":       object{"service_worker": "worker.js"},
-		"action":           object{"default_title": "farhand"},
-		"options_ui":       object{"page": "options.html", "open_in_tab": true},
+		"host_permissions":          append([]string{"http://127.0.0.1/*"}, matches...),
+		"optional_host_permissions": []string{"http://*/*", "https://*/*"},
+		"content_security_policy":   object{"extension_pages": policy},
+		"action":                    object{"default_title": "farhand", "default_icon": iconNames()},
+		"options_ui":                object{"page": "options.html", "open_in_tab": true},
 		"content_scripts": []object{
 			{"matches": matches, "js": []string{"page.js"}, "world": "MAIN", "run_at": "document_start"},
 			{"matches": matches, "js": []string{"content.js"}, "run_at": "document_end"},
 		},
-	}, "", "  ")
+	}
+	switch browser {
+	case "chrome":
+		fields["key"] = publicKey
+		fields["version_name"] = version.String()
+		fields["minimum_chrome_version"] = "133" // The first whose WebCrypto has X25519.
+		fields["background"] = object{"service_worker": workerName}
+	case "firefox":
+		fields["background"] = object{"scripts": []string{workerName}}
+		fields["browser_specific_settings"] = object{"gecko": object{
+			"id":                 geckoID,
+			"strict_min_version": "140.0", // The first ESR whose WebCrypto has X25519.
+			// Signing requires this statement. A chat's blocks go to the user's own host and nowhere else.
+			"data_collection_permissions": object{"required": []string{"none"}},
+		}}
+	default:
+		return nil, fmt.Errorf("there is no extension for %q; use firefox, or chrome, which also suits Chromium, Edge and Brave", browser)
+	}
+	return json.MarshalIndent(fields, "", "  ")
 }
 
 // sitePatterns returns a match pattern for each origin in sites.json.

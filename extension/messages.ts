@@ -25,6 +25,8 @@ export interface ChatApi {
   own(params: { key: string }): Promise<void>;
   /** Answers true to one tab, once, for each status of a call: that tab inserts the result. */
   claim(params: { key: string; status: Status }): Promise<boolean>;
+  /** What to tell the user if the chat's host and the extension are of different versions. */
+  notice(params: object): Promise<string | undefined>;
 }
 
 export interface HostState {

@@ -11,11 +11,17 @@ import (
 
 const extensionSteps = `Wrote the extension to %s
 
-  1. Open chrome://extensions and turn on Developer mode.
-  2. Click "Load unpacked" and choose that folder. If it is already loaded, click its reload arrow.
+%s
   3. With "farhand up" running, get a code from "farhand pair".
-  4. Click the farhand icon in the browser's extensions menu, and paste the code.
+  4. Click the farhand icon in the browser's extensions menu, then "Pair a host", and paste the code.
 `
+
+var loadingSteps = map[string]string{
+	"chrome": `  1. Open chrome://extensions and turn on Developer mode.
+  2. Click "Load unpacked" and choose that folder. If it is already loaded, click its reload arrow.`,
+	"firefox": `  1. Open about:debugging#/runtime/this-firefox and click "Load Temporary Add-on".
+  2. Choose manifest.json in that folder. It stays until Firefox quits; docs/extension.md says how to keep it.`,
+}
 
 func extensionCommand() *cobra.Command {
 	var browser string
@@ -31,10 +37,10 @@ func extensionCommand() *cobra.Command {
 			if err := extension.Write(dir, browser); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.ErrOrStderr(), extensionSteps, dir)
+			_, err = fmt.Fprintf(cmd.ErrOrStderr(), extensionSteps, dir, loadingSteps[browser])
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&browser, "browser", "chrome", "the browser to build for: chrome")
+	cmd.Flags().StringVar(&browser, "browser", "chrome", "the browser to build for: chrome or firefox")
 	return cmd
 }

@@ -7,7 +7,7 @@ import { toBase64 } from '../base64.ts';
 import { digest } from '../digest.ts';
 import type { ChatApi } from '../messages.ts';
 import { conversationAt, siteAt } from '../site.ts';
-import { chooseHost, linkTo } from './hosts.ts';
+import { chooseHost, linkTo, versionNotice } from './hosts.ts';
 import { chats, owed } from './store.ts';
 
 /** What a tab shows, as the browser tells it. */
@@ -97,6 +97,8 @@ export function chatApi(place: Place): ChatApi {
       const reply = await linkTo(await chooseHost(hostId)).request({ chat: caller }, request);
       return { status: reply.status, headers: reply.headers, body: toBase64(reply.body) };
     },
+
+    notice: async () => versionNotice(await chooseHost((await exclusively(() => chatAt(place, undefined))).hostId)),
 
     own: ({ key }) =>
       exclusively(async () => owed.put(`${await bind(place, key)} ${key}`, { tabId: place.tabId, reported: [] })),

@@ -34,6 +34,16 @@ export async function chooseHost(id: string | undefined): Promise<Host> {
   return host;
 }
 
+/** The build puts this at the top of the worker's script. */
+declare const extensionVersion: string;
+
+/** Says so if a host's version is not the extension's. */
+export async function versionNotice(host: Host): Promise<string | undefined> {
+  const { version } = (await linkTo(host).connect()).session.welcome;
+  if (version === extensionVersion) return undefined;
+  return `The host is farhand ${version} and this extension is ${extensionVersion}. To match them, run "farhand extension" on the extension's folder or download it from the dashboard, then reload it.`;
+}
+
 async function stateOf(host: Host): Promise<HostState> {
   try {
     const link = linkTo(host);
