@@ -5,33 +5,8 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { launchChromium } from './support/browser.mjs';
+import { agentOf, button, decide, loginLink, openPage, see } from './support/dashboard.mjs';
 import { startHost, startRelay, until } from './support/host.mjs';
-
-/** Opens a page that fails the test if its script throws or breaks the Content Security Policy. */
-async function openPage(t, url) {
-  const page = await (await launchChromium(t)).newPage();
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  await page.goto(url);
-  t.after(() => assert.deepEqual(faults, []));
-  return page;
-}
-
-const loginLink = async (host) => (await host.cli('open', '--print')).trim();
-const see = (scope, text) => scope.getByText(text).first().waitFor();
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
-
-/** Returns a function that sends a request as an agent would. */
-async function agentOf(host) {
-  const headers = { Authorization: `Bearer ${(await host.cli('token', 'create', 'agent')).trim()}` };
-  return async (path, body) => {
-    const reply = await fetch(host.url + path, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
-    assert.equal(reply.status, 200);
-    return reply.json();
-  };
-}
 
 test('the dashboard', async (t) => {
   const relay = await startRelay(t);
@@ -86,6 +61,19 @@ test('the dashboard', async (t) => {
     await button(page, 'Stop').waitFor({ state: 'hidden' });
   });
 
+  await t.test('output is exact as text, as rendered text, and when copied', async () => {
+    await type('Command', String.raw`printf 'one\n\n  \033[1mtwo\033[0m\nthree\n'`);
+    await see(output, /^three\s*$/);
+    const want = 'one\n\n  two\nthree\n';
+    assert.equal(await output.textContent(), want);
+    assert.equal(await output.innerText(), want);
+    await output.focus();
+    await output.evaluate((view) => getSelection().selectAllChildren(view));
+    await page.keyboard.press('ControlOrMeta+C');
+    // The last newline draws no line, so Chromium's selection ends before it.
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), want.trimEnd());
+  });
+
   await t.test('output sticks to the bottom, unless the reader has scrolled up', async () => {
     const gap = () => output.evaluate((view) => view.scrollHeight - view.scrollTop - view.clientHeight);
     await type('Command', 'seq 100; until [ -e go-on ]; do sleep 0.05; done; seq 101 200');
@@ -120,7 +108,7 @@ test('the dashboard', async (t) => {
     await see(card, approval.reason);
     assert.equal(await page.title(), '(1) farhand');
     assert.equal(existsSync(join(host.workspace, 'approved')), false);
-    await button(card, 'Approve').click();
+    await decide(card, 'Approve');
     await see(row(id), /^ok$/);
     await card.waitFor({ state: 'hidden' });
     assert.equal(existsSync(join(host.workspace, 'approved')), true);
@@ -131,7 +119,7 @@ test('the dashboard', async (t) => {
     const { id } = await run({ script: `touch denied # ${'x'.repeat(300)}`, needs: ['host'] });
     await region('Waiting for your approval').locator('pre').waitFor();
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
-    await button(page, 'Deny').click();
+    await decide(page, 'Deny');
     await see(row(id), /^denied$/);
     assert.equal(existsSync(join(host.workspace, 'denied')), false);
   });

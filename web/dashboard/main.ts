@@ -6,10 +6,13 @@ import { fill, h } from '../shared/dom.ts';
 import liveViewStyles from '../shared/live-view.css';
 import { ApprovalsView } from './approvals.ts';
 import { CallsView } from './calls.ts';
+import { HaltView } from './halt.ts';
 import { HostView } from './host.ts';
 import { httpTransport } from './http.ts';
 import { explainSignOut, signIn } from './login.ts';
+import { NoticesView } from './notices.ts';
 import { badge } from './parts.ts';
+import { RulesView } from './rules.ts';
 import { runBox } from './run-box.ts';
 import { SetupView } from './setup.ts';
 import viewStyles from './views.css';
@@ -17,6 +20,7 @@ import { watchHost } from './watch.ts';
 
 const practiceUrl = `http://practice.localhost:${location.port || 80}/`;
 const linkState = h('span', { role: 'status' });
+const header = h('header', { class: 'masthead' });
 const main = h('main');
 
 async function showDashboard(token: string): Promise<void> {
@@ -24,6 +28,9 @@ async function showDashboard(token: string): Promise<void> {
   const approvals = new ApprovalsView(transport);
   const calls = new CallsView(transport);
   const host = new HostView();
+  const halt = new HaltView(transport);
+  const notices = new NoticesView();
+  const rules = new RulesView(transport);
   const setup = new SetupView(transport, practiceUrl);
   const outage = h(
     'p',
@@ -34,16 +41,21 @@ async function showDashboard(token: string): Promise<void> {
   );
   const command = runBox(transport, (call) => calls.reveal(call));
   const work = h('div', { class: 'column', hidden: true }, approvals.element, command, calls.element);
-  const side = h('div', { class: 'column', hidden: true }, host.element, setup.element);
-  fill(main, outage, work, side);
+  const side = h('div', { class: 'column', hidden: true }, host.element, rules.element, setup.element);
+  showHeader(halt);
+  fill(main, outage, notices.element, work, side);
 
   await watchHost(transport, {
     onState(state) {
       approvals.update(state.pending);
       calls.update(state.calls);
       host.update(state.status);
+      halt.update(state.status.halted);
+      notices.update(state);
+      rules.update(state.rules);
       setup.update(state.pairings);
-      document.title = state.pending.length > 0 ? `(${state.pending.length}) farhand` : 'farhand';
+      const news = state.status.halted ? 'halted' : state.pending.length;
+      document.title = news ? `(${news}) farhand` : 'farhand';
       work.hidden = side.hidden = false;
     },
     onLink(isUp) {
@@ -53,9 +65,23 @@ async function showDashboard(token: string): Promise<void> {
   });
 }
 
+function showHeader(halt?: HaltView): void {
+  const masthead = h(
+    'div',
+    null,
+    h('img', { src: '/assets/icon.svg', alt: '', width: 24, height: 24 }),
+    h('h1', null, 'farhand'),
+    linkState,
+    h('a', { href: practiceUrl, target: '_blank' }, 'Practice chat'),
+    halt?.button,
+  );
+  fill(header, masthead, halt?.element);
+}
+
 function showSignedOut(error: unknown): void {
   document.title = 'farhand';
   fill(linkState);
+  showHeader();
   fill(
     main,
     h(
@@ -72,15 +98,8 @@ const styles = new CSSStyleSheet();
 styles.replaceSync(liveViewStyles + viewStyles + approvalStyles);
 document.adoptedStyleSheets = [styles];
 
-const masthead = h(
-  'div',
-  null,
-  h('img', { src: '/assets/icon.svg', alt: '', width: 24, height: 24 }),
-  h('h1', null, 'farhand'),
-  linkState,
-  h('a', { href: practiceUrl, target: '_blank' }, 'Practice chat'),
-);
-fill(document.body, h('header', { class: 'masthead' }, masthead), main);
+showHeader();
+fill(document.body, header, main);
 
 // A login link pasted into this tab changes only the fragment, which by itself loads nothing.
 addEventListener('hashchange', () => location.reload());

@@ -4,6 +4,7 @@ import { type Child, fill, h } from '../shared/dom.ts';
 import { request, type Transport } from '../shared/transport.ts';
 import { visibleText } from '../shared/visible.ts';
 import { section } from './parts.ts';
+import { registriesStep } from './registries.ts';
 import type { Pairing } from './watch.ts';
 
 /** The steps that connect a browser's chats to this host. They fold away once a browser is paired. */
@@ -51,7 +52,12 @@ export class SetupView {
       ]),
     );
     this.#steps = h('details', null, this.#summary, steps);
-    this.element = section('setup', 'Set-up', h('div', { class: 'card' }, this.#paired, this.#steps));
+    this.element = section(
+      'setup',
+      'Set-up',
+      h('div', { class: 'card' }, this.#paired, this.#steps),
+      registriesStep(transport),
+    );
   }
 
   update(pairings: Pairing[]): void {

@@ -1,0 +1,42 @@
+// What the tests of the host's own pages share.
+
+import assert from 'node:assert/strict';
+import { launchChromium } from './browser.mjs';
+
+/** Opens a page that fails the test if its script throws or breaks the Content Security Policy. */
+export async function openPage(t, url) {
+  const page = await (await launchChromium(t)).newPage();
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+  await page.goto(url);
+  t.after(() => assert.deepEqual(faults, []));
+  return page;
+}
+
+export const loginLink = async (host) => (await host.cli('open', '--print')).trim();
+export const see = (scope, text) => scope.getByText(text).first().waitFor();
+export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
+
+/** Returns a function that sends a request as an agent would. */
+export async function agentOf(host) {
+  const headers = { Authorization: `Bearer ${(await host.cli('token', 'create', 'agent')).trim()}` };
+  return async (path, body) => {
+    const reply = await fetch(host.url + path, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
+    assert.equal(reply.status, 200);
+    return reply.json();
+  };
+}
+
+/** Clicks a button of an approval card, once the card takes clicks there. */
+export async function decide(scope, name) {
+  const target = button(scope, name);
+  await target.evaluate(async (element) => {
+    element.scrollIntoView({ block: 'center' });
+    // The button has to notice the scroll, so one look that finds it enabled is not enough.
+    for (let looks = 0; looks < 3; looks = element.ariaDisabled ? 0 : looks + 1) {
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  });
+  await target.click();
+}

@@ -1,0 +1,44 @@
+import { formatTime } from '../shared/call.ts';
+import { arrange, type Child, h } from '../shared/dom.ts';
+import { visibleText } from '../shared/visible.ts';
+import type { HostState } from './watch.ts';
+
+/** The keys of dismissed notices, one to a line. */
+const storageKey = 'farhand.v1.dismissed';
+const maxDismissed = 200;
+
+/** What the operator should know without looking for it: the host's problems, and changes that it set aside. */
+export class NoticesView {
+  readonly element = h('section', { class: 'notices', 'aria-label': 'Notices' });
+  #notices = new Map<string, HTMLElement>();
+
+  update({ status, setAside }: HostState): void {
+    const previous = this.#notices;
+    this.#notices = new Map();
+    const show = (key: string, title: string, detail: string, control?: Child) => {
+      const text = h('p', null, h('strong', null, title), ' ', visibleText(detail));
+      this.#notices.set(key, previous.get(key) ?? h('div', { class: 'notice', role: 'alert' }, text, control));
+    };
+
+    const { config_problem: config, loopback_problem: loopback } = status;
+    if (config) show(config, 'The config has a mistake:', config);
+    if (loopback) show(loopback, 'Calls do not share a loopback:', loopback);
+    const hidden = dismissed();
+    for (const { seq, time, detail } of setAside) {
+      const key = `${seq} ${time}`; // another host may later have this address, and the same numbers
+      if (hidden.includes(key)) continue;
+      const dismiss = h('button', { type: 'button', onclick: () => this.#dismiss(key) }, 'Dismiss');
+      show(key, `A change that could run outside the sandbox was set aside (${formatTime(time)}):`, detail, dismiss);
+    }
+    arrange(this.element, [...this.#notices.values()]);
+  }
+
+  #dismiss(key: string): void {
+    localStorage.setItem(storageKey, [...dismissed(), key].slice(-maxDismissed).join('\n'));
+    this.#notices.get(key)?.remove();
+  }
+}
+
+function dismissed(): string[] {
+  return localStorage.getItem(storageKey)?.split('\n') ?? [];
+}
