@@ -62,6 +62,11 @@ func (s *Server) invite(c *gin.Context) (gin.H, error) {
 	if err := readJSON(c, smallBody, &body); err != nil {
 		return nil, err
 	}
+	if body.Via == "lan" {
+		if err := s.openLAN(callerOf(c).Actor); err != nil {
+			return nil, err
+		}
+	}
 	addresses, err := s.addresses(body.Via)
 	if err != nil {
 		return nil, err
@@ -78,8 +83,10 @@ func (s *Server) addresses(via string) ([]string, error) {
 		return []string{s.url}, nil
 	case via == "":
 		return []string{s.url, s.relay.URL()}, nil
+	case via == "lan":
+		return s.lanAddresses(), nil
 	case via != "relay":
-		return nil, fault.Invalid("cannot pair via %.80q; use relay or local", via)
+		return nil, fault.Invalid("cannot pair via %.80q; use relay, lan or local", via)
 	case s.relay == nil:
 		return nil, fault.New(http.StatusConflict, "no_relay", "this host has no relay; restart it with `farhand up --relay URL`, or pair via local")
 	}
@@ -110,7 +117,7 @@ func (s *Server) channel(routes http.Handler) http.Handler {
 		},
 		Welcome: func() channel.Welcome {
 			addresses, _ := s.addresses("")
-			return channel.Welcome{HostID: s.id, Version: version.String(), Addresses: addresses}
+			return channel.Welcome{HostID: s.id, Version: version.String(), Addresses: append(addresses, s.lanAddresses()...)}
 		},
 	}
 }

@@ -56,7 +56,7 @@ func (s *Server) status(c *gin.Context) {
 	status := api.Status{
 		ID: s.id, URL: s.url, Version: version.String(), Workspace: s.workspace.Path, Mode: s.config.Get().Mode,
 		Sandbox: s.sandbox.Name(), SandboxProblem: message(s.sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
-		Running: s.calls.Running(), Halted: s.calls.Halted(),
+		Running: s.calls.Running(), Halted: s.calls.Halted(), LAN: s.lanAddresses(),
 	}
 	if status.SandboxProblem == "" {
 		status.LoopbackProblem = message(s.network.Shared())

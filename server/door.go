@@ -22,6 +22,7 @@ type door string
 const (
 	loopbackDoor  door = "loopback"
 	networkDoor   door = "network" // the local listener, from another machine
+	lanDoor       door = "lan"     // serves only the Noise session
 	relayDoor     door = "relay"
 	extensionDoor door = "extension"
 )
@@ -69,6 +70,9 @@ func (s *Server) checkDoor(c *gin.Context) error {
 		}
 	}
 	origin, session := r.Header.Get("Origin"), r.URL.Path == sessionPath
+	if d == lanDoor && !session {
+		return noRoute(c)
+	}
 	scheme, _, _ := strings.Cut(origin, "://")
 	switch {
 	case origin == "":

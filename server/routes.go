@@ -20,11 +20,12 @@ func (s *Server) routes() http.Handler {
 
 	r.GET("/health", s.health)
 	r.GET("/v1/version", s.health)
-	r.GET(sessionPath, through(loopbackDoor, networkDoor, relayDoor), gin.WrapH(s.channel(r)))
+	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor), gin.WrapH(s.channel(r)))
 
 	agent := r.Group("/v1", handle(s.identify))
 	agent.GET("/self", s.self)
 	agent.GET("/instructions", handle(s.instructions))
+	agent.GET("/sites", reply(s.sites))
 	agent.POST("/parse", reply(s.parse))
 	agent.POST("/calls", reply(s.dispatch))
 	agent.GET("/calls", reply(s.listCalls))
@@ -59,6 +60,8 @@ func (s *Server) routes() http.Handler {
 	operator.POST("/invitations", reply(s.invite))
 	operator.GET("/pairings", s.listPairings)
 	operator.DELETE("/pairings/:id", reply(s.unpair))
+	operator.DELETE("/lan", reply(s.closeLAN))
+	operator.GET("/extension.zip", handle(extensionZip))
 	operator.POST("/login-links", s.loginLink)
 
 	local := r.Group("", through(loopbackDoor))

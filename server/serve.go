@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,60 +11,86 @@ import (
 )
 
 const (
-	// drainTime is how long Close lets requests finish before it cancels them.
+	// drainTime is how long close lets requests finish before it cancels them.
 	drainTime = 500 * time.Millisecond
 	// flushTime is how long their last bytes then have to leave.
 	flushTime = 100 * time.Millisecond
 )
 
-func (s *Server) serve(doors map[net.Listener]door) {
-	ctx, cancel := context.WithCancel(context.Background())
-	routes := s.routes()
-	var serving sync.WaitGroup
-	var mu sync.RWMutex // read-locked by each request, hijacked ones too
-	web := &http.Server{
+// doors serves one handler on any number of listeners.
+type doors struct {
+	web     http.Server
+	log     *slog.Logger
+	ctx     context.Context // ends every request
+	cancel  context.CancelFunc
+	serving sync.WaitGroup
+	inUse   sync.RWMutex // read-locked by each request, hijacked ones too
+	// buffered is set if a listener holds bytes back, as a relay's does.
+	buffered bool
+}
+
+// doorListener carries the context of its requests.
+type doorListener struct {
+	net.Listener
+	ctx context.Context
+}
+
+func newDoors(handler http.Handler, log *slog.Logger) *doors {
+	d := &doors{log: log}
+	d.ctx, d.cancel = context.WithCancel(context.Background())
+	d.web = http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if !mu.TryRLock() {
+			if !d.inUse.TryRLock() {
 				panic(http.ErrAbortHandler)
 			}
-			defer mu.RUnlock()
-			routes.ServeHTTP(w, r)
+			defer d.inUse.RUnlock()
+			handler.ServeHTTP(w, r)
 		}),
-		BaseContext:       func(ln net.Listener) context.Context { return context.WithValue(ctx, doorKey{}, doors[ln]) },
+		BaseContext:       func(ln net.Listener) context.Context { return ln.(doorListener).ctx },
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelError),
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
-	for ln := range doors {
-		serving.Go(func() {
-			if err := web.Serve(ln); !errors.Is(err, http.ErrServerClosed) {
-				s.log.Error(fmt.Sprintf("no longer serving %s", ln.Addr()), "error", err)
-			}
-		})
-	}
-	s.undo = append(s.undo, func() {
-		// Shutdown alone would not do: closing a relay's listener cuts its streams.
-		idle := make(chan struct{})
-		go func() {
-			mu.Lock() // for good: no request may outlive the database
-			close(idle)
-		}()
-		select {
-		case <-idle:
-		case <-time.After(drainTime):
+	return d
+}
+
+// open serves a listener, and returns the function that closes it and ends its requests.
+func (d *doors) open(ln net.Listener, kind door) (shut func()) {
+	ctx, cancel := context.WithCancel(context.WithValue(d.ctx, doorKey{}, kind))
+	d.serving.Go(func() {
+		if err := d.web.Serve(doorListener{ln, ctx}); ctx.Err() == nil {
+			d.log.Error(fmt.Sprintf("no longer serving %s", ln.Addr()), "error", err)
 		}
-		cancel()
-		if s.relay != nil {
-			time.Sleep(flushTime)
-		}
-		flushing, stop := context.WithTimeout(context.Background(), flushTime)
-		defer stop()
-		_ = web.Shutdown(flushing) // what it leaves is closed next
-		web.Close()
-		serving.Wait()
-		<-idle
 	})
+	return func() {
+		cancel()
+		ln.Close()
+	}
+}
+
+// close returns once no request is left. Shutdown alone would not do: it
+// forgets hijacked requests, and closing a relay's listener cuts its streams.
+func (d *doors) close() {
+	idle := make(chan struct{})
+	go func() {
+		d.inUse.Lock() // for good
+		close(idle)
+	}()
+	select {
+	case <-idle:
+	case <-time.After(drainTime):
+	}
+	d.cancel()
+	if d.buffered {
+		time.Sleep(flushTime)
+	}
+	flushing, stop := context.WithTimeout(context.Background(), flushTime)
+	defer stop()
+	_ = d.web.Shutdown(flushing) // what it leaves is closed next
+	d.web.Close()
+	<-idle
+	d.serving.Wait()
 }
 
 // loopbackURL is the address at which this machine reaches a listener.

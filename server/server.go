@@ -63,6 +63,8 @@ type Server struct {
 	uploads   *upload.Store
 	calls     *call.Dispatcher
 	relay     *relay.Listener // nil without a relay
+	doors     *doors
+	lan       lan
 	changes   revision
 	id, url   string
 	started   time.Time
@@ -130,15 +132,21 @@ func (s *Server) start(o Options) (err error) {
 	if err := s.open(state, path, address.Port); err != nil {
 		return err
 	}
-	doors := map[net.Listener]door{local: loopbackDoor}
 	if settings.Relay.URL != "" {
 		if err := s.dialRelay(settings.Relay); err != nil {
 			return err
 		}
-		doors[s.relay] = relayDoor
 	}
-	s.serve(doors)
-	s.undo = append(s.undo, s.calls.Close) // before the doors, so that readers see their calls end
+	s.doors = newDoors(s.routes(), s.log)
+	s.undo = append(s.undo, s.doors.close, s.calls.Close) // calls end first, so that their readers see it
+	s.doors.open(local, loopbackDoor)
+	if s.relay != nil {
+		s.doors.buffered = true
+		s.doors.open(s.relay, relayDoor)
+	}
+	if err := s.reopenLAN(); err != nil {
+		return err
+	}
 
 	token, err := s.auth.LocalToken()
 	if err != nil {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -53,10 +52,13 @@ func (s *Server) denyList() command.DenyList {
 }
 
 func (s *Server) reportFinding(f guard.Finding) {
-	detail := fmt.Sprintf("%s: %s; a copy is at %s", f.Path, f.Why, f.KeptAt)
+	title, detail := "a protected file needs your attention", f.Path+": "+f.Why
+	if f.KeptAt != "" {
+		title, detail = "a change that could run outside the sandbox was set aside", detail+"; a copy is at "+f.KeptAt
+	}
 	if err := s.db.Write(audit.Host.Did("set_aside", "", detail)); err != nil {
 		s.log.Error("a finding could not be recorded", "error", err)
 	}
-	s.alert("a change that could run outside the sandbox was set aside", detail)
+	s.alert(title, detail)
 	s.changes.advance()
 }

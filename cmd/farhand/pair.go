@@ -27,7 +27,7 @@ func pairCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&via, "via", "", "relay or local (default: local first, then the relay)")
+	cmd.Flags().StringVar(&via, "via", "", "relay, lan or local (default: local first, then the relay); lan opens a port that serves only paired browsers")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "list",
 		Short: "List the paired browsers",
@@ -49,6 +49,13 @@ func pairCommand() *cobra.Command {
 		Args:  exactArgs(1),
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
 			return host.Do(cmd.Context(), http.MethodDelete, "/v1/pairings/"+url.PathEscape(args[0]), nil, nil)
+		}),
+	}, &cobra.Command{
+		Use:   "close-lan",
+		Short: "Close the port that --via lan opened",
+		Args:  exactArgs(0),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, _ []string) error {
+			return host.Do(cmd.Context(), http.MethodDelete, "/v1/lan", nil, nil)
 		}),
 	})
 	return cmd

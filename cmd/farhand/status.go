@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,6 +59,9 @@ func statusRows(s api.Status) [][]string {
 		relay = s.Relay.URL + " (not connected: " + s.Relay.Problem + ")"
 	}
 	rows := [][]string{{"workspace", s.Workspace}, {"mode", string(s.Mode) + " (" + modeMeanings[s.Mode] + ")"}, {"sandbox", sandbox}, {"relay", relay}}
+	if len(s.LAN) > 0 {
+		rows = append(rows, []string{"lan", strings.Join(s.LAN, ", ") + " (paired browsers only; close it with `farhand pair close-lan`)"})
+	}
 	if s.LoopbackProblem != "" {
 		rows = append(rows, []string{"loopback", "each call has its own, so one cannot reach another's server: " + s.LoopbackProblem})
 	}

@@ -30,6 +30,7 @@ type Status struct {
 	LoopbackProblem string      `json:"loopback_problem,omitempty"`
 	ConfigProblem   string      `json:"config_problem,omitempty"`
 	Relay           RelayStatus `json:"relay"`
+	LAN             []string    `json:"lan,omitempty"` // where browsers on the network can connect
 	Running         int         `json:"running"`
 	Halted          bool        `json:"halted"`
 }

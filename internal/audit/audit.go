@@ -61,11 +61,15 @@ func List(db *store.DB, f Filter) (events []Event, next int64, err error) {
 	if f.Before == 0 {
 		f.Before = math.MaxInt64
 	}
+	rare := ""
+	if f.Kind != "" && f.Kind != "call" {
+		rare = "a.kind != 'call' AND" // selects an index
+	}
 	events, err = store.Query(db, func(rows *sql.Rows, e *Event) error {
 		return rows.Scan(&e.Seq, &e.Time, &e.Kind, &e.Caller, &e.Door, &e.CallID, &e.Detail, &e.Tool, &e.Status)
 	}, `SELECT a.seq, a.time, a.kind, a.caller, a.door, a.call_id, a.detail, ifnull(c.tool, ''), ifnull(c.status, '')
 		FROM audit a LEFT JOIN calls c ON a.kind = 'call' AND c.id = a.call_id
-		WHERE a.seq < ?1 AND a.time >= ?2 AND (?3 IN ('', a.kind) OR instr(a.kind, ?3 || '.') = 1) AND instr(a.caller, ?4) > 0
+		WHERE `+rare+` a.seq < ?1 AND a.time >= ?2 AND (?3 IN ('', a.kind) OR instr(a.kind, ?3 || '.') = 1) AND instr(a.caller, ?4) > 0
 			AND ?5 IN ('', a.door) AND ?6 IN ('', c.tool) AND ?7 IN ('', a.call_id)
 		ORDER BY a.seq DESC LIMIT ?8`, f.Before, store.At(f.Since), f.Kind, f.Caller, f.Door, f.Tool, f.CallID, f.Limit+1)
 	if err != nil {

@@ -9,6 +9,7 @@
 //
 // Nothing in a body is escaped: only markers with the block's own id count
 // there. A block without its end line is unfinished and is never a call.
+// json.go reads the JSON forms of other bridges.
 package block
 
 import (
@@ -46,12 +47,17 @@ type Result struct {
 // each unfinished block would cost a pass over the rest.
 const maxProblems = 50
 
+// maxCalls bounds the calls of one message.
+const maxCalls = 100
+
 // keepsNewline lists the arguments whose text keeps its last newline.
 var keepsNewline = []string{"script", "content", "stdin", "input"}
 
 type parser struct {
-	lines []string
-	fence fence // the one that the current line is in
+	lines  []string
+	fence  fence // the one that the current line is in
+	noJSON bool  // no JSON call can begin before the next fence line
+	stream *streamed
 	Result
 }
 
@@ -67,8 +73,11 @@ func Parse(text string) Result {
 	for i := 0; i < len(p.lines) && len(p.Problems) < maxProblems; i++ {
 		m, ok := parseMarker(p.lines[i])
 		switch {
+		case len(p.Calls) >= maxCalls && (ok || strings.HasPrefix(p.lines[i], "{")):
+			p.problem(i, fmt.Errorf("only the first %d calls of a message are read; send the rest afterwards", maxCalls))
+			return p.Result
 		case !ok:
-			p.fence.read(p.lines[i])
+			i = p.plainLine(i)
 		case m.word == "result":
 			i = p.skipResult(i, m)
 		case m.word == "end":
@@ -80,7 +89,28 @@ func Parse(text string) Result {
 			i = p.block(i, m)
 		}
 	}
+	p.endStream()
 	return p.Result
+}
+
+// plainLine reads a line that is no marker, and returns the last line that it took.
+func (p *parser) plainLine(i int) int {
+	before := p.fence
+	if p.fence.read(p.lines[i]); p.fence != before {
+		p.endStream()
+		p.noJSON = false
+		return i
+	}
+	switch line := strings.TrimSpace(p.lines[i]); {
+	case line == "ARENA_RESULT_V1":
+		return p.beforeFenceEnd(i, len(p.lines))
+	case strings.HasPrefix(line, "<function_result"):
+		for i+1 < len(p.lines) && !strings.Contains(p.lines[i], "</function_result>") {
+			i++
+		}
+		return i
+	}
+	return p.readJSON(i)
 }
 
 func (p *parser) problem(index int, err error) {
@@ -128,7 +158,7 @@ func (p *parser) block(start int, header marker) int {
 		p.problem(start, fmt.Errorf("block %.40[1]s is unfinished, so it was not run; write it again, ending with the line `#farhand end %.40[1]s`", header.id))
 		return p.beforeFenceEnd(start, end) // what looks like a block in there is its body
 	}
-	args, err := p.arguments(header, p.lines[start+1:end])
+	args, err := p.readArguments(header, p.lines[start+1:end])
 	if err != nil {
 		p.problem(start, fmt.Errorf("block %.40s: %w", header.id, err))
 	} else {
@@ -137,7 +167,7 @@ func (p *parser) block(start int, header marker) int {
 	return end
 }
 
-func (p *parser) arguments(header marker, body []string) (json.RawMessage, error) {
+func (p *parser) readArguments(header marker, body []string) (json.RawMessage, error) {
 	t, err := tool.Lookup(header.word)
 	if err != nil {
 		return nil, err
@@ -169,6 +199,11 @@ func (p *parser) arguments(header marker, body []string) (json.RawMessage, error
 		}
 		name, first, body = next.word, false, body[n+1:]
 	}
+	return check(t, args)
+}
+
+// check returns arguments as JSON, unless Dispatch would refuse them.
+func check(t *tool.Tool, args arguments) (json.RawMessage, error) {
 	raw, err := json.Marshal(args)
 	if err != nil {
 		return nil, err

@@ -15,12 +15,17 @@ import (
 //go:embed instructions.tmpl
 var instructionsText string
 
+// untaught arguments serve programs, or are named by a result when they are needed.
+var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create"}
+
 var instructions = template.Must(template.New("").Funcs(template.FuncMap{
 	"tools": tool.All,
 	"brief": brief,
 	"os":    func() string { return runtime.GOOS + "/" + runtime.GOARCH },
 	"headerArgs": func(t *tool.Tool) string {
-		return strings.Join(slices.DeleteFunc(slices.Clone(t.Schema.PropertyOrder), func(name string) bool { return name == t.Body }), ", ")
+		return strings.Join(slices.DeleteFunc(slices.Clone(t.Schema.PropertyOrder), func(name string) bool {
+			return name == t.Body || slices.Contains(untaught, name)
+		}), ", ")
 	},
 }).Parse(instructionsText))
 

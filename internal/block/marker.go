@@ -57,6 +57,7 @@ func nextWord(s string) (word, rest string) {
 type fence struct {
 	marks  string // such as ````
 	indent string
+	label  string // in lower case
 }
 
 func (f fence) open() bool { return f.marks != "" }
@@ -72,7 +73,7 @@ func (f *fence) read(line string) {
 	text := strings.TrimLeft(line, " \t")
 	if strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~") {
 		if label := strings.TrimLeft(text, text[:1]); !strings.Contains(label, "`") {
-			*f = fence{marks: text[:len(text)-len(label)], indent: line[:len(line)-len(text)]}
+			*f = fence{marks: text[:len(text)-len(label)], indent: line[:len(line)-len(text)], label: strings.ToLower(strings.TrimSpace(label))}
 		}
 	}
 }

@@ -80,6 +80,7 @@ type Outcome struct {
 	CPUMS           int64        `json:"cpu_ms"`
 	PeakMemoryBytes int64        `json:"peak_memory_bytes"`
 	Approval        *Approval    `json:"approval,omitempty"`
+	Cols            int          `json:"cols,omitempty"` // its terminal's width, if it has one
 	Images          []tool.Image `json:"images,omitempty"`
 	// With status error, the code and the HTTP status that go with the cause.
 	ErrorCode   string `json:"error_code,omitempty"`

@@ -175,6 +175,7 @@ func (d *Dispatcher) Resize(ctx context.Context, caller auth.Caller, id string, 
 	if err := p.Resize(size); err != nil {
 		return Call{}, fault.New(http.StatusConflict, "no_terminal", "call %s cannot be resized: %v", id, err)
 	}
+	e.update(func() { e.call.Cols = int(size.Cols) })
 	return e.snapshot(), nil
 }
 

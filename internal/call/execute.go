@@ -23,7 +23,7 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 	l, _ := e.logs() // a live call's cannot fail
 	env := d.env(e.author)
 	env.ID, env.Dir, env.Decision, env.Stdout, env.Stderr = e.id, d.folder(e.id), decision, l.stdout, l.stderr
-	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process = p }) }
+	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process, e.call.Cols = p, int(p.Size().Cols) }) }
 	env.Waiting = e.setWaiting
 	env.Record = func(kind, detail string) error { return d.DB.Write(e.author.Did(kind, e.id, env.Mask(detail))) }
 

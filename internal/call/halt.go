@@ -23,7 +23,7 @@ func (d *Dispatcher) Halt(ctx context.Context, operator auth.Caller) error {
 	for _, e := range entries {
 		e.end("stopped, because " + haltedReason)
 	}
-	err := d.DB.WriteDurably(store.Stmt(`INSERT OR IGNORE INTO flags VALUES ('halted')`), operator.Did("halt", "", ""))
+	err := d.DB.WriteDurably(store.Stmt(`INSERT OR IGNORE INTO flags (name) VALUES ('halted')`), operator.Did("halt", "", ""))
 	d.admission.Unlock()
 	d.Changed()
 	for _, e := range entries {

@@ -147,9 +147,12 @@ func (s *Sandbox) Confine(c *ptyexec.Command, a Access) error {
 }
 
 func (s *Sandbox) confine(c *ptyexec.Command, a Access, settings config.Config) error {
+	if _, err := os.Stat(s.self); err != nil {
+		return fmt.Errorf("farhand's own program has been moved or removed (%w); ask the user to restart the host", err)
+	}
 	l, err := s.layout(a, settings)
 	if err != nil {
-		return fmt.Errorf("nothing was run: %w", err)
+		return err
 	}
 	flags := []string{
 		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL",

@@ -16,6 +16,9 @@ type Dir string
 // Config is the operator's settings file.
 func (d Dir) Config() string { return d.join("config.toml") }
 
+// Sites holds the operator's corrections to the extension's site data.
+func (d Dir) Sites() string { return d.join("sites.json") }
+
 // Database holds calls, credentials and the audit log.
 func (d Dir) Database() string { return d.join("farhand.db") }
 

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -107,8 +108,12 @@ type JobInfo struct {
 	ExitCode            *int
 	Duration            time.Duration
 	Bare                bool
+	Cols                int // its terminal's width, or 0 on pipes
 	AsksPassword        bool
 }
+
+// Width returns the job's width as termtext takes it.
+func (j JobInfo) Width() int { return cmp.Or(j.Cols, -1) }
 
 // seconds converts an argument, which may be any number, to a duration.
 func seconds(s float64) time.Duration {

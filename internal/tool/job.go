@@ -105,7 +105,7 @@ func (a *jobArgs) Do(ctx context.Context, env *Env) (Result, error) {
 
 	info := job.Info()
 	heading := "job " + describeJob(info) + "\n"
-	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID, Mask: env.Redactor.MaskLive}
+	options := termtext.Options{Limit: int(env.Config.Limits.TextChars) - utf8.RuneCountInString(heading), Job: info.ID, Cols: info.Width(), Mask: env.Redactor.MaskLive}
 	var text string
 	switch {
 	case a.Grep != "":

@@ -123,7 +123,10 @@ func (a *runArgs) Do(ctx context.Context, env *Env) (result Result, err error) {
 			fmt.Errorf("%w after %v and was ended; for longer work, raise timeout or use background=true", ErrTimeout, timeout))
 		defer cancel()
 	}
-	return supervise(ctx, env, c, programs, cf.check)
+	began := time.Now()
+	result, err = supervise(ctx, env, c, programs, cf.check)
+	attachSavedImages(env, &result, began)
+	return result, err
 }
 
 // command prepares the process. Its program is the first of programs that exists.

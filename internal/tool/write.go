@@ -3,6 +3,8 @@ package tool
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"os"
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/fault"
@@ -21,6 +23,7 @@ var writeTool = declare[writeArgs](Tool{
 type writeArgs struct {
 	Path    string `json:"path" jsonschema:"the file; its directories are created"`
 	Content string `json:"content" jsonschema:"exactly what the file will hold"`
+	Create  bool   `json:"create,omitempty" jsonschema:"fail if the file exists"`
 
 	target writeTarget
 }
@@ -36,6 +39,9 @@ func (a *writeArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	}
 	if err := refuseMaskOverValue(ctx, env, at, a.Content); err != nil {
 		return Result{}, fmt.Errorf("%s was not changed: %w", at, err)
+	}
+	if _, err := os.Lstat(at.Path()); a.Create && err == nil {
+		return Result{}, fault.New(http.StatusConflict, "exists", "%s exists, so nothing was written; edit it, or write it without create", at)
 	}
 	written, err := env.Workspace.WriteAs(env.Caller, at, strings.NewReader(a.Content))
 	if err != nil {

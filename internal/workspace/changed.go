@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"context"
+	"io/fs"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -11,22 +14,26 @@ const maxChanged = 100
 // ChangedSince names the files of the workspace and the scratch folder that
 // were made or changed after t, nearest the top first; and reports whether
 // there may be more. It goes by the kernel's change time, which, unlike the
-// modification time, a program cannot set back. It leaves out .git.
-func (w *Workspace) ChangedSince(ctx context.Context, t time.Time) (names []string, more bool) {
+// modification time, a program cannot set back. It looks only at the files
+// and directories that want accepts.
+func (w *Workspace) ChangedSince(ctx context.Context, t time.Time, want func(fs.DirEntry) bool) (names []string, more bool) {
 	queue := []Location{{Root: w.Path, Name: "."}, {Root: w.Scratch, Name: ".", Scratch: true}}
 	for ; len(queue) > 0; queue = queue[1:] {
 		f, err := w.open(queue[0])
 		if err != nil {
 			continue // gone, or unreadable to a script as well
 		}
-		entries, _ := f.Readdir(0)
+		entries, _ := f.ReadDir(0)
 		f.Close()
-		for _, info := range entries {
-			switch at := queue[0].join(info.Name()); {
-			case info.Name() == ".git":
-			case info.IsDir():
+		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+		for _, entry := range entries {
+			if !want(entry) {
+				continue
+			}
+			at := queue[0].join(entry.Name())
+			if entry.IsDir() {
 				queue = append(queue, at)
-			case changeTime(info).After(t):
+			} else if info, err := entry.Info(); err == nil && changeTime(info).After(t) {
 				if len(names) == maxChanged {
 					return names, true
 				}

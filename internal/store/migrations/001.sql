@@ -31,7 +31,7 @@ CREATE TABLE rules (
 ) STRICT;
 
 -- A flag, such as 'halted', is set while its row exists.
-CREATE TABLE flags (name TEXT PRIMARY KEY) STRICT;
+CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL DEFAULT '') STRICT;
 
 -- When its history expires, a call with a key keeps its row, emptied, so that
 -- the key can never run again.
@@ -77,4 +77,5 @@ CREATE TABLE audit (
     detail  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX audit_by_call ON audit (call_id);
-CREATE INDEX audit_approvals ON audit (seq) WHERE kind = 'approve';
+-- Calls are nearly all of the log. A query for another kind must say so to use this.
+CREATE INDEX audit_besides_calls ON audit (seq, kind) WHERE kind != 'call';

@@ -1,0 +1,64 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/textfile"
+)
+
+const (
+	maxRunImages = 4
+	// imageSearchTime bounds the look for them in a huge workspace, which
+	// begins at the top.
+	imageSearchTime = 100 * time.Millisecond
+)
+
+var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+// attachSavedImages adds the first few images saved since a run began, so that
+// a plot comes back without being asked for.
+func attachSavedImages(env *Env, result *Result, began time.Time) {
+	ctx, cancel := context.WithTimeout(context.Background(), imageSearchTime)
+	defer cancel()
+	saved, _ := env.Workspace.ChangedSince(ctx, began, func(entry fs.DirEntry) bool {
+		name := strings.ToLower(entry.Name())
+		if entry.IsDir() { // what is installed there is not the run's own work
+			return !strings.HasPrefix(name, ".") && name != "node_modules" && name != "site-packages"
+		}
+		return slices.Contains(imageExtensions, filepath.Ext(name))
+	})
+	for _, path := range saved {
+		if len(result.Images) == maxRunImages {
+			result.note("more images were saved; see one with read")
+			return
+		}
+		if about, err := result.attachFile(env, path); err == nil { // if not, it is no image that a chat could take
+			result.note("saved " + about)
+		}
+	}
+}
+
+// attachFile adds the image in a file, and describes it.
+func (r *Result) attachFile(env *Env, path string) (about string, err error) {
+	f, at, err := env.Workspace.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxImage+1))
+	p, ok := pictureIn(bytes.NewReader(data))
+	if err != nil || !ok || len(data) > maxImage {
+		return "", errors.Join(err, image.ErrFormat)
+	}
+	return fmt.Sprintf("%s, an image of %d×%d", textfile.Visible(at.String()), p.Width, p.Height), r.attach(env, at.String(), p.mediaType, data)
+}
