@@ -1,15 +1,11 @@
 import type { CodeReader } from './reader.ts';
+import { textIn } from './text.ts';
 
-/** Code that is all in the document. `textContent` will not do, because it drops `<br>`. */
+/** What highlighters put among the code that is no part of it. */
+const furniture = 'button, style, svg, .linenumber, .line-number, .line-numbers-rows, .hljs-ln-numbers, .select-none';
+
+/** Code that is all in the document. */
 export const plain: CodeReader = {
   accepts: () => true,
-  read(element) {
-    if (!element.querySelector('br')) return { text: element.textContent ?? '', whole: true };
-    let text = '';
-    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_ELEMENT);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      text += node.nodeName === 'BR' ? '\n' : (node.nodeValue ?? '');
-    }
-    return { text, whole: true };
-  },
+  read: (element) => ({ text: textIn(element, furniture), whole: true }),
 };

@@ -1,7 +1,9 @@
 export interface Code {
   text: string;
-  /** False when `text` is only the part that is on screen. Such code must never run. */
+  /** False when `text` may differ from what the model wrote. Such code must never run. */
   whole: boolean;
+  /** Why it is not whole, and the next step. Fit to show. */
+  reason?: string;
 }
 
 /** Reads the text of one kind of code renderer. */

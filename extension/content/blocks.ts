@@ -1,103 +1,164 @@
 // Finds the code blocks that may hold calls. Whether they do is for the host to say.
 
-import { readCode } from '../code/index.ts';
-import type { Code } from '../code/reader.ts';
-import type { Site } from '../site.ts';
+import { anyOf, type Site } from '../site.ts';
+import { callsIn, messageId, type PlacedCode, partsOf } from './answer.ts';
+import { type Message, Outline } from './outline.ts';
 
-export interface Block extends Code {
-  element: Element;
+export interface Block extends PlacedCode {
   /**
    * The same for this block after a reload or a re-render and in another tab, and different for the
    * same text in another message. A call's key is its hash. The conversation is no part of it: the
    * host keeps each chat's keys apart, and a new chat has no id yet.
    */
   identity: string;
-  /** The site shows that the block's message is still being written. */
+  /** Unknown where the site's record cannot tell the user's messages from answers. */
+  author: 'assistant' | 'unknown';
+  /** The answer that the block is in. */
+  message: Element;
+  /** Names that answer, as `identity` names the block. */
+  messageKey: string;
+  /** The answer is the conversation's last message, or a rival of that. */
+  newest: boolean;
+  /** The answer is one of several among which the user has yet to choose. */
+  rival: boolean;
+  /** The site shows that the answer is still being written. */
   streaming: boolean;
 }
 
-/** Other code is none of farhand's business, and never leaves the page. */
-const marker = /#\s*farhand/i;
-
-const anyOf = (selectors: string[]) => selectors.join(',') || ':not(*)';
-
-function outermost(selectors: string[]): Element[] {
-  const selector = anyOf(selectors);
-  return [...document.querySelectorAll(selector)].filter((element) => !element.parentElement?.closest(selector));
+interface Reading {
+  /** An answer's id, if it has one, or a prompt's words. */
+  name: string | undefined;
+  /** `content` is what of the text goes into the identity. */
+  calls: { code: PlacedCode; content: string }[];
+  /** The candidate answers that this message is or holds. */
+  candidates: Element[];
 }
 
-/** The code blocks that the assistant wrote as its answer, in order, each with its message. */
-export function answerCode(site: Site): { message: Element; element: Element; code: Code }[] {
-  const { assistant, user, reasoning, composer, codeBlock, codeText } = site.selectors;
-  const notAnswer = anyOf([...user, ...reasoning, ...composer]);
-  const anyBlock = anyOf(codeBlock);
-  return outermost(assistant).flatMap((message) =>
-    [...message.querySelectorAll(anyBlock)]
-      .filter((element) => !element.parentElement?.closest(anyBlock) && !element.closest(notAnswer))
-      .map((element) => {
-        const body = codeText.map((selector) => element.querySelector(selector)).find(Boolean);
-        return { message, element, code: readCode(body ?? element) };
-      }),
-  );
+/** A message of the user's, unless it is out of the page, and the answers to it. */
+interface Turn {
+  prompt: Element | undefined;
+  answers: Element[];
 }
 
-function messageId(site: Site, message: Element): string | undefined {
-  for (const name of site.messageIdAttributes) {
-    const holder = message.closest(`[${name}]`) ?? message.querySelector(`[${name}]`);
-    // The attribute may hold a list that grows.
-    const id = holder?.getAttribute(name)?.trim().split(/\s+/)[0];
-    if (id) return id;
+let current: Outline<Reading> | undefined;
+
+function outlineOf(site: Site): Outline<Reading> {
+  if (current?.site !== site) {
+    current?.close();
+    current = new Outline(site);
   }
-  return undefined;
+  current.update();
+  return current;
 }
 
-const follows = (later: Element, earlier: Element) =>
-  Boolean(earlier.compareDocumentPosition(later) & Node.DOCUMENT_POSITION_FOLLOWING);
-
-/** Each of the assistant's messages, oldest first, with the user's message that it answers. */
-function promptsByAnswer(site: Site): Map<Element, Element | undefined> {
-  const prompts = outermost(site.selectors.user).values();
-  let [last, next]: (Element | undefined)[] = [undefined, prompts.next().value];
-  return new Map(
-    outermost(site.selectors.assistant).map((message) => {
-      while (next && follows(message, next)) [last, next] = [next, prompts.next().value];
-      return [message, last];
-    }),
-  );
+/** Stops following the page, until it is next asked about. */
+export function forgetPage(): void {
+  current?.close();
+  current = undefined;
 }
 
-/** The assistant's newest message, unless the user has written since. */
-function lastWord(site: Site, messages: Element[]): Element | undefined {
-  const [message, prompt] = [messages.at(-1), outermost(site.selectors.user).at(-1)];
-  return message && prompt && follows(prompt, message) ? undefined : message;
-}
-
-/** The messages still being written: those that carry a sign, and the newest if one is elsewhere. */
-function streamingMessages(site: Site, messages: Element[]): Set<Element> {
-  const streaming = new Set<Element>();
-  for (const sign of document.querySelectorAll(anyOf(site.selectors.streaming))) {
-    const message = messages.find((message) => message.contains(sign)) ?? lastWord(site, messages);
-    if (message) streaming.add(message);
+function turnsOf(messages: Message[]): Turn[] {
+  const turns: Turn[] = [{ prompt: undefined, answers: [] }];
+  for (const { element, byUser } of messages) {
+    if (byUser) turns.push({ prompt: element, answers: [] });
+    else turns.at(-1)?.answers.push(element);
   }
-  return streaming;
+  return turns;
 }
 
+function readAnswer(site: Site, message: Element): Reading {
+  const { candidate } = site.selectors;
+  // Renderers differ in whether they keep a block's last newline. What is on screen of a partial
+  // block changes as it scrolls, and names nothing.
+  const calls = callsIn(site, message).map((code) => ({
+    code,
+    content: JSON.stringify(code.whole ? code.text.trim() : ''),
+  }));
+  const candidates = message.matches(anyOf(candidate)) ? [message] : partsOf(site, message, candidate);
+  return { name: messageId(site, message), calls, candidates };
+}
+
+function readPrompt(prompt: Element): Reading {
+  return { name: prompt.textContent.replace(/\s+/g, ''), calls: [], candidates: [] };
+}
+
+/** Sites compare answers in layouts that no record foresees, but nearly always in columns. */
+function sideBySide(answers: Element[]): Element[] {
+  if (answers.length < 2) return [];
+  const [a, b] = answers.slice(-2).map((answer) => answer.getBoundingClientRect());
+  const areColumns = a && b && a.top < b.bottom && b.top < a.bottom && (a.right <= b.left || b.right <= a.left);
+  return areColumns ? answers : [];
+}
+
+/** Leaves out a stop button that is kept hidden, and the spinners of other chats in a side bar. */
+function liveSigns(outline: Outline<Reading>): Element[] {
+  return outline.signs.filter((sign) => !sign.closest('nav') && sign.checkVisibility());
+}
+
+/** Whether the site shows that an answer to the last message is on its way. */
+export function isStreaming(site: Site): boolean {
+  const outline = outlineOf(site);
+  const earlier = outline.messages.slice(
+    0,
+    Math.max(
+      0,
+      outline.messages.findLastIndex(({ byUser }) => byUser),
+    ),
+  );
+  return liveSigns(outline).some((sign) => !earlier.some(({ element }) => element.contains(sign)));
+}
+
+/** The blocks of the page as it is now, oldest first. Only the messages that changed are read again. */
 export function findBlocks(site: Site): Block[] {
-  const prompts = promptsByAnswer(site);
-  const streaming = streamingMessages(site, [...prompts.keys()]);
-  const seen = new Map<string, number>();
-  return answerCode(site)
-    .filter(({ code }) => marker.test(code.text))
-    .map(({ message, element, code }) => {
-      // Renderers differ in whether they keep a block's last newline. What is on screen of a partial
-      // block changes as it scrolls, and names nothing.
-      const content = code.whole ? code.text.trim() : '';
+  const outline = outlineOf(site);
+  const author = site.selectors.user.length > 0 ? 'assistant' : 'unknown';
+  const last = outline.messages.at(-1)?.element;
+  // A sign speaks of the message that it is in, or else of the newest.
+  const writing = new Set(
+    liveSigns(outline).map(
+      (sign) => outline.messages.findLast(({ element }) => element.contains(sign))?.element ?? last,
+    ),
+  );
+  const counts = new Map<string, number>();
+  const numbered = (name: string) => {
+    const count = counts.get(name) ?? 0;
+    counts.set(name, count + 1);
+    return `${count}${name}`;
+  };
+
+  const blocks: Block[] = [];
+  for (const { prompt, answers } of turnsOf(outline.messages)) {
+    const isLastTurn = answers.at(-1) === last;
+    const readings = answers.map((answer) => {
+      const read = () => readAnswer(site, answer);
+      // An editor's model can grow off screen with no change to the page.
+      return { answer, ...(answer === last ? read() : outline.reading(answer, read)) };
+    });
+    const marked = readings.flatMap(({ candidates }) => candidates);
+    const hasCalls = readings.some(({ calls }) => calls.length > 0);
+    const rivals = marked.length > 1 ? marked : isLastTurn && hasCalls ? sideBySide(answers) : [];
+
+    for (const { answer, name, calls } of readings) {
       // Where a site gives no id, the words that the message answers stand in. Unlike a position,
       // they stay the same when older messages are loaded or dropped.
-      const origin = messageId(site, message) ?? prompts.get(message)?.textContent.replace(/\s+/g, '') ?? '';
-      const name = JSON.stringify([origin, content]);
-      const repeats = seen.get(name) ?? 0;
-      seen.set(name, repeats + 1);
-      return { ...code, element, identity: `${repeats}${name}`, streaming: streaming.has(message) };
-    });
+      const origin = JSON.stringify(name ?? (prompt && outline.reading(prompt, () => readPrompt(prompt)).name) ?? '');
+      const answerKey = numbered(origin);
+      for (const { code, content } of calls) {
+        const index = rivals.findIndex((rival) => rival.contains(code.element));
+        const rival = index >= 0;
+        const newest = answer === last || (rival && isLastTurn);
+        blocks.push({
+          ...code,
+          identity: numbered(`[${origin},${content}]`),
+          author,
+          message: rivals[index] ?? answer,
+          messageKey: rival ? `${answerKey}/${index}` : answerKey,
+          newest,
+          rival,
+          streaming: writing.has(answer) || (newest && writing.has(last)),
+        });
+      }
+    }
+  }
+  return blocks;
 }

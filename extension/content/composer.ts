@@ -1,59 +1,177 @@
 // The site's message box. It is looked for afresh each time, since sites replace it freely.
 
 import { sleep } from '../../web/shared/transport.ts';
-import { editorFor } from '../editors/index.ts';
-import type { Site } from '../site.ts';
+import type { Editor } from '../editors/editor.ts';
+import { editorFor, write } from '../editors/index.ts';
+import { anyOf, type Site } from '../site.ts';
 
 /** How long after the last key the user counts as still typing. */
 const typingMs = 1_200;
+/** How long a site may take to enable its send button, and then to empty the box. */
+const sendMs = 5_000;
+/** The same after files were attached, which it uploads first. */
+const uploadMs = 60_000;
+/** For sites whose limit is unknown: below the lowest that any is known to have. */
+const safeChars = 32_000;
 
-/** Editors restyle spaces and turn fences into markup, so a read-back ignores both. */
-const essence = (text: string) => text.replace(/[\s`]+/g, '');
+const isShown = (element: Element) => element.checkVisibility({ visibilityProperty: true });
+
+/** Some buttons are plain elements, and disabled by a class. */
+function isEnabled(button: Element): boolean {
+  const byClass = [...button.classList].some((name) => /^(?:[\w-]+[-_])?disabled$/.test(name));
+  return !byClass && !button.closest(':disabled, [aria-disabled="true"]');
+}
+
+async function within<T>(ms: number, look: () => T): Promise<T> {
+  const deadline = performance.now() + ms;
+  let found = look();
+  for (; !found && performance.now() < deadline; found = look()) await sleep(50);
+  return found;
+}
 
 export class Composer {
-  private typingUntil = 0;
+  private readonly closing = new AbortController();
+  private typedAt = Number.NEGATIVE_INFINITY;
+  private isWriting = false;
+  private hasUploads = false;
+  private lastSeen: Element | undefined;
+  /** Writes take turns: each reads the draft that the last has left. */
+  private queue: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly site: Site) {
-    // Not "input", which our own insertions fire too.
-    const noteTyping = ({ isTrusted }: Event) => {
-      if (isTrusted) this.typingUntil = performance.now() + typingMs;
+    const noteTyping = ({ isTrusted, target }: Event) => {
+      const isHere = target instanceof Element && target.closest(anyOf(site.selectors.composer));
+      if (isTrusted && isHere && !this.isWriting) this.typedAt = performance.now();
     };
-    addEventListener('beforeinput', noteTyping, { capture: true, passive: true });
+    // Not "input", which our own insertions fire too. An editor that takes a paste fires neither.
+    for (const type of ['beforeinput', 'paste']) {
+      addEventListener(type, noteTyping, { capture: true, passive: true, signal: this.closing.signal });
+    }
   }
 
+  close(): void {
+    this.closing.abort();
+  }
+
+  /** Cheap enough for every scan. */
   exists(): boolean {
-    return this.site.selectors.composer.some((selector) => document.querySelector(selector));
+    if (!this.lastSeen?.isConnected) this.lastSeen = this.matches(this.site.selectors.composer)[0];
+    return this.lastSeen !== undefined;
+  }
+
+  /** The draft, or '' if there is no message box. */
+  text(): string {
+    const box = this.find();
+    return box ? box.editor.text(box.element) : '';
+  }
+
+  /** How much one message may hold. */
+  limit(): { chars: number; lines: number } {
+    const { maxChars, pasteBecomesFile } = this.site;
+    const chars = Math.min(maxChars ?? safeChars, pasteBecomesFile ?? Number.POSITIVE_INFINITY);
+    return { chars, lines: this.find()?.editor.maxLines ?? 320 };
+  }
+
+  /** The time since the user last typed in it. */
+  idleMs(): number {
+    return performance.now() - this.typedAt;
   }
 
   async untilIdle(): Promise<void> {
-    while (performance.now() < this.typingUntil) await sleep(this.typingUntil - performance.now());
+    while (this.idleMs() < typingMs) await sleep(typingMs - this.idleMs());
   }
 
-  /** Adds text after any draft. It writes once and never retries, which could leave two copies. */
-  async append(text: string): Promise<void> {
-    const { name, maxChars } = this.site;
-    const element = this.find();
-    const editor = element && editorFor(element);
-    if (!editor) throw new Error(`The message box of ${name} was not found. Show it and try again.`);
+  /** Adds text after any draft. */
+  append(text: string): Promise<void> {
+    const done = this.queue.then(() => this.write(text));
+    this.queue = done.catch(() => {}); // The caller has the failure.
+    return done;
+  }
 
-    const draft = editor.text();
-    if (maxChars !== null && draft.length + text.length > maxChars) {
+  /** Waits for an enabled button, clicks it once, and sees the box empty. */
+  async send(): Promise<void> {
+    const { name } = this.site;
+    const { typedAt } = this;
+    if (!this.text().trim()) throw new Error(`The message box of ${name} is empty, so nothing was sent.`);
+    const patience = this.hasUploads ? uploadMs : sendMs;
+    this.hasUploads = false;
+    const { href } = location;
+    const button = await within(patience, () => {
+      const button = this.sendButton();
+      return button && isEnabled(button) && button;
+    });
+    if (!button) {
+      const fault = this.sendButton() ? 'stayed disabled' : 'was not found';
+      throw new Error(`The send button of ${name} ${fault}. Send the message yourself.`);
+    }
+    if (this.typedAt !== typedAt || location.href !== href) {
+      throw new Error('The message or the chat changed, so nothing was sent. Send it yourself when it is ready.');
+    }
+    button.click();
+    if (!(await within(sendMs, () => !this.text().trim()))) {
+      throw new Error(`${name} did not send the message when its button was clicked. Send it yourself.`);
+    }
+  }
+
+  /** Hands files to the site as its own file picker would. */
+  async attach(files: File[]): Promise<void> {
+    const input = this.matches(this.site.selectors.fileInput).find((element) => element instanceof HTMLInputElement);
+    if (!input) throw new Error(`The place where ${this.site.name} takes files was not found. Attach them yourself.`);
+    for (const batch of input.multiple ? [files] : files.map((file) => [file])) {
+      const transfer = new DataTransfer();
+      for (const file of batch) transfer.items.add(file);
+      input.files = transfer.files;
+      for (const type of ['input', 'change']) input.dispatchEvent(new Event(type, { bubbles: true }));
+      await sleep(0);
+    }
+    this.hasUploads = true;
+  }
+
+  /** Passes over composers left hidden in the page, and editors inside messages. */
+  find(): { element: HTMLElement; editor: Editor } | undefined {
+    for (const element of this.matches(this.site.selectors.composer)) {
+      const editor = isShown(element) && editorFor(element);
+      if (editor) return { element, editor };
+    }
+    return undefined;
+  }
+
+  /** On many sites the same button stops an answer, and must not be clicked then. */
+  sendButton(): HTMLElement | undefined {
+    const stop = anyOf(this.site.selectors.streaming);
+    return this.matches(this.site.selectors.send).find(
+      (button) => isShown(button) && !button.matches(stop) && !button.querySelector(stop),
+    );
+  }
+
+  private async write(text: string): Promise<void> {
+    const { name, maxChars } = this.site;
+    const box = this.find();
+    if (!box) throw new Error(`The message box of ${name} was not found. Show it and try again.`);
+    const draft = box.editor.text(box.element);
+    const addition = draft.trim() ? `\n\n${text}` : text;
+    if (maxChars !== null && draft.length + addition.length > maxChars) {
       throw new Error(`This does not fit in the message box of ${name}. Send or shorten the draft and try again.`);
     }
-    editor.append(draft.trim() ? `\n\n${text}` : text);
-    // An editor takes in a change, or undoes it, only after the current task.
-    await sleep(0);
-    if (!essence(editor.text()).includes(essence(text))) {
+    const outcome = await write(box.editor, box.element, addition, (writeNow) => {
+      this.isWriting = true;
+      try {
+        return writeNow();
+      } finally {
+        this.isWriting = false;
+      }
+    });
+    if (outcome === 'refused') throw new Error(`The message box of ${name} did not take the text. Paste it yourself.`);
+    if (outcome === 'altered') {
       throw new Error(`The message box of ${name} did not take the text as it was. Check it before you send it.`);
     }
   }
 
-  /** Passes over composers left hidden in the page, and editors inside messages. */
-  private find(): HTMLElement | undefined {
-    const { composer, assistant, user } = this.site.selectors;
-    const inMessage = [...assistant, ...user].join(',');
-    return composer
+  /** The matches outside messages, best selector first. */
+  private matches(selectors: string[]): HTMLElement[] {
+    const inMessage = anyOf([...this.site.selectors.assistant, ...this.site.selectors.user]);
+    return selectors
       .flatMap((selector) => [...document.querySelectorAll<HTMLElement>(selector)])
-      .find((element) => element.checkVisibility({ visibilityProperty: true }) && !element.closest(inMessage));
+      .filter((element) => !element.closest(inMessage));
   }
 }

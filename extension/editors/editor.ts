@@ -1,9 +1,15 @@
-/** One composer on the page, whatever kind of editor it is. */
-export interface Editor {
-  text(): string;
-  /** Adds text at the end, in a way that reaches the editor's own state. */
-  append(text: string): void;
-}
+/**
+ * One way to add text at the end of an editor, so that it reaches the editor's own state. It returns
+ * false if the editor plainly ignored it.
+ */
+export type Writer = (element: HTMLElement, text: string) => boolean;
 
-/** Returns an editor for the element if it is of the adapter's kind. */
-export type Adapter = (element: HTMLElement) => Editor | undefined;
+/** One kind of editor. */
+export interface Editor {
+  accepts(element: HTMLElement): boolean;
+  text(element: HTMLElement): string;
+  /** Best first. The next is tried only if nothing arrived. */
+  writers: Writer[];
+  /** The most lines that it takes at once without freezing the page. */
+  maxLines: number;
+}

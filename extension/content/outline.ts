@@ -1,0 +1,118 @@
+// Where a page's messages and "still writing" signs are. A search of a long chat takes milliseconds
+// and a streaming answer changes it many times a second, so each search is kept until a change in the
+// page could alter its result.
+
+import { anyOf, type Site } from '../site.ts';
+
+/** What changed in the page since it was last read. */
+class Changes {
+  /** Each element in or under which anything changed. */
+  readonly touched = new Set<Element>();
+  /** The elements under which anything may now match differently: new ones, and those with new attributes. */
+  readonly roots = new Set<Element>();
+
+  add(records: MutationRecord[]): void {
+    for (const { type, target, addedNodes } of records) {
+      let element = target instanceof Element ? target : target.parentElement;
+      if (element && type === 'attributes') this.roots.add(element);
+      for (; element && !this.touched.has(element); element = element.parentElement) this.touched.add(element);
+      for (const node of addedNodes) if (node instanceof Element) this.roots.add(node);
+    }
+  }
+}
+
+/** The matches of a selector, in the document's order. */
+class Search {
+  found: Set<Element>;
+
+  constructor(private readonly selector: string) {
+    this.found = new Set(document.querySelectorAll(selector));
+  }
+
+  /** Returns whether it had to search again. */
+  update({ touched, roots }: Changes): boolean {
+    const { selector, found } = this;
+    const isStale =
+      [...touched].some((element) => element.isConnected && element.matches(selector) !== found.has(element)) ||
+      [...roots].some((root) => root.isConnected && (root.matches(selector) || root.querySelector(selector))) ||
+      [...found].some((element) => !element.isConnected || !element.matches(selector));
+    if (isStale) this.found = new Set(document.querySelectorAll(selector));
+    return isStale;
+  }
+}
+
+export interface Message {
+  element: Element;
+  byUser: boolean;
+}
+
+/** The attributes whose change can matter. Above all this leaves out `style`, which animations churn. */
+function attributesOf(site: Site): string[] {
+  const selectors = Object.values(site.selectors).flat().join();
+  const named = Array.from(selectors.matchAll(/\[\s*([\w-]+)/g), ([, name]) => name ?? '');
+  return ['class', 'id', 'data-uri', ...named, ...site.messageIdAttributes];
+}
+
+export class Outline<Reading> {
+  private changes = new Changes();
+  private readonly observer = new MutationObserver((records) => this.changes.add(records));
+  private readonly messageSelector: string;
+  private readonly messageSearch: Search;
+  private readonly signSearch: Search;
+  private readonly readings = new WeakMap<Element, Reading>();
+  /** Oldest first. */
+  messages: Message[];
+
+  constructor(readonly site: Site) {
+    const { assistant, user, streaming } = site.selectors;
+    this.messageSelector = anyOf([...assistant, ...user]);
+    this.messageSearch = new Search(this.messageSelector);
+    this.signSearch = new Search(anyOf(streaming));
+    this.messages = this.list();
+    const attributeFilter = attributesOf(site);
+    this.observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
+  }
+
+  get signs(): Element[] {
+    return [...this.signSearch.found];
+  }
+
+  /** Catches up with the page as it is at this instant. */
+  update(): void {
+    const { changes } = this;
+    changes.add(this.observer.takeRecords());
+    if (changes.touched.size === 0) return;
+    this.changes = new Changes();
+    this.signSearch.update(changes);
+    for (const element of changes.touched) this.readings.delete(element);
+
+    const user = anyOf(this.site.selectors.user);
+    const changedRole = ({ element, byUser }: Message) =>
+      changes.touched.has(element) && element.matches(user) !== byUser;
+    if (!this.messageSearch.update(changes) && !this.messages.some(changedRole)) return;
+    this.messages = this.list();
+    for (const root of changes.roots) {
+      for (const element of [root, ...root.querySelectorAll(this.messageSelector)]) this.readings.delete(element);
+    }
+  }
+
+  /** What `read` makes of a message, remembered until the message changes. */
+  reading(message: Element, read: () => Reading): Reading {
+    const reading = this.readings.get(message) ?? read();
+    this.readings.set(message, reading);
+    return reading;
+  }
+
+  close(): void {
+    this.observer.disconnect();
+  }
+
+  private list(): Message[] {
+    const user = anyOf(this.site.selectors.user);
+    const messages: Message[] = [];
+    for (const element of this.messageSearch.found) {
+      if (!messages.at(-1)?.element.contains(element)) messages.push({ element, byUser: element.matches(user) });
+    }
+    return this.site.newestFirst ? messages.reverse() : messages;
+  }
+}
