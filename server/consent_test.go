@@ -70,9 +70,10 @@ func TestAllowAPrefix(t *testing.T) {
 func TestApprovalListsChangedFiles(t *testing.T) {
 	h := startHost(t, "")
 	h.agent.Run("touch before")
-	h.approve(h.agent.Call("run", needing("sleep 0.05", "gpu")), call.Consent{})
+	h.approve(h.agent.Call("run", needing("sleep 0.05", "host")), call.Consent{})
 	pending := h.agent.Call("run", needing("make", "host"))
 	h.agent.Run(`touch -d 2001-01-01 Makefile "$SCRATCH/helper"`)
+	h.approve(h.agent.Call("run", needing("true", "gpu")), call.Consent{}) // a lesser one clears nothing
 	if got := h.operator.Get(pending.ID).Approval.Changed; !slices.Equal(got, []string{"Makefile", "$SCRATCH/helper"}) {
 		t.Errorf("it lists %q", got)
 	}
@@ -164,5 +165,37 @@ func TestAuditFilters(t *testing.T) {
 		if got != want {
 			t.Errorf("%s selects %q, want %q", query, got, want)
 		}
+	}
+}
+
+func TestPlantedShellDoesNotRunOnTheHost(t *testing.T) {
+	h := startHost(t, "")
+	t.Setenv("PATH", h.path("bin")+":"+os.Getenv("PATH"))
+	h.agent.Run(`mkdir bin; printf '#!/bin/sh\necho planted' > bin/bash; chmod +x bin/bash`)
+	for args, want := range map[*ht.Args]string{
+		{"script": "echo real", "needs": []string{"host"}}:    "real\n",
+		{"argv": []string{"bash"}, "needs": []string{"host"}}: "planted\n", // the control: named, it is the user's PATH that decides
+	} {
+		c := h.agent.Call("run", *args)
+		if h.approve(c, call.Consent{}); h.agent.Get(c.ID).Text != want {
+			t.Errorf("%v printed %q", *args, h.agent.Get(c.ID).Text)
+		}
+	}
+}
+
+func TestRevokingATokenStopsItsCalls(t *testing.T) {
+	h := startHost(t, "")
+	mine, theirs := h.agent.Run("read"), h.operator.Agent("other").Run("read")
+	h.operator.Raw("DELETE", "/v1/tokens/agent", "")
+	ht.Expect(t, h.operator.Await(mine.ID), call.Stopped, "revoked")
+	ht.Expect(t, h.operator.Get(theirs.ID), call.Waiting)
+}
+
+func TestSecretFilesContentIsNotRecorded(t *testing.T) {
+	h := startHost(t, "")
+	ht.Expect(t, h.agent.Call("write", ht.Args{"path": "new/.env", "content": "A=unheard-of"}), call.OK)
+	h.agent.Call("write", ht.Args{"path": "new/notes", "content": "B=ordinary"})
+	if log := h.operator.Raw("GET", "/v1/audit", "").Body; strings.Contains(log, "unheard-of") || !strings.Contains(log, "B=ordinary") {
+		t.Errorf("the audit has %s", log)
 	}
 }

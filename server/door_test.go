@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,4 +110,26 @@ func TestLoginLinkWorksOnce(t *testing.T) {
 		t.Errorf("the status is %+v", status)
 	}
 	browser.Raw("POST", "/v1/login", `{"code":"`+code+`"}`).Refused(t, 401, "farhand open")
+}
+
+// A route that is added later is an operator's unless it is listed here.
+func TestAgentsReachNoOperatorRoute(t *testing.T) {
+	open := []string{
+		"GET /", "GET /assets/*file", "GET /health", "GET /v1/version", "GET /session", "POST /v1/login",
+		"GET /v1/self", "GET /v1/instructions", "GET /v1/sites", "POST /v1/parse", "POST /v1/calls", "GET /v1/calls", "GET /v1/calls/:id",
+		"GET /v1/calls/:id/output", "GET /v1/calls/:id/images/:n", "POST /v1/calls/:id/input", "POST /v1/calls/:id/resize",
+		"POST /v1/calls/:id/stop", "PUT /v1/files/*path", "GET /v1/files/*path", "GET /v1/uploads/:id",
+	}
+	h := startHost(t, "", withRelay(t))
+	far := h.operator.At(h.operator.Relayed())
+	for _, route := range h.server.api().Routes() {
+		if slices.Contains(open, route.Method+" "+route.Path) {
+			continue
+		}
+		h.agent.Raw(route.Method, route.Path, "").Refused(t, 403, "only the operator")
+		far.Raw(route.Method, route.Path, "").Refused(t, 403, "only the operator")
+		if control := h.operator.Raw(route.Method, route.Path, ""); control.Status == 403 {
+			t.Errorf("the operator cannot %s %s: %s", route.Method, route.Path, control.Body)
+		}
+	}
 }

@@ -11,8 +11,8 @@ import (
 
 func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
 
-// routes is the one list of what the host serves.
-func (s *Server) routes() http.Handler {
+// api is the one list of what the host serves.
+func (s *Server) api() *gin.Engine {
 	r := gin.New()
 	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
 	r.Use(plainHeaders, handle(s.checkDoor))
@@ -69,8 +69,12 @@ func (s *Server) routes() http.Handler {
 	local.GET("/", dashboard)
 	local.GET("/assets/*file", dashboard)
 	local.POST("/v1/login", reply(s.login))
+	return r
+}
 
-	practice := web.Practice()
+// handler is the API and, under a name of its own, the practice chat.
+func (s *Server) handler() http.Handler {
+	r, practice := s.api(), web.Practice()
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if doorOf(req) == loopbackDoor && hostname(req) == practiceHost {
 			practice.ServeHTTP(w, req) // static files, and no way to the API

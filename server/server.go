@@ -137,7 +137,7 @@ func (s *Server) start(o Options) (err error) {
 			return err
 		}
 	}
-	s.doors = newDoors(s.routes(), s.log)
+	s.doors = newDoors(s.handler(), s.log)
 	s.undo = append(s.undo, s.doors.close, s.calls.Close) // calls end first, so that their readers see it
 	s.doors.open(local, loopbackDoor)
 	if s.relay != nil {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/farhand-dev/farhand/internal/audit"
 	"github.com/farhand-dev/farhand/internal/command"
@@ -24,6 +25,10 @@ func (s *Server) openSite(port int) (site tool.Site, err error) {
 	secrets := secret.New(w, s.config.Get)
 	site = tool.Site{Workspace: w, Uploads: s.uploads, Quota: quota.Detect(), Redactor: redact.New(secrets.Literals)}
 	s.log = slog.New(site.Redactor.Handler(s.log.Handler()))
+
+	if _, writable := w.SplitPath(); len(writable) > 0 {
+		s.log.Warn("your PATH leads into the workspace, so a model can replace the commands that you type", "entries", strings.Join(writable, ", "))
+	}
 
 	site.Guard, err = guard.Open(guard.Options{Workspace: w, Dir: s.state.Guard(w.ID), Config: s.config.Get, Report: s.reportFinding})
 	if err != nil {

@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 func openCommand() *cobra.Command {
@@ -23,8 +26,11 @@ func openCommand() *cobra.Command {
 				return err
 			}
 			if !printOnly {
-				// The browser outlives this command, and may fail to show up.
-				_ = exec.Command("xdg-open", link).Start()
+				status, err := fetchStatus(cmd.Context(), host)
+				if err != nil {
+					return err
+				}
+				browse(link, &workspace.Workspace{Path: status.Workspace})
 				fmt.Fprintln(cmd.ErrOrStderr(), "If no browser opens, use this link. It works once, within ten minutes.")
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), link)
@@ -33,6 +39,15 @@ func openCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the link")
 	return cmd
+}
+
+// browse opens a link. The browser outlives this command, and may fail to show up.
+func browse(link string, w *workspace.Workspace) {
+	// The link is the operator's key, so no program that a model could have written may get it.
+	safe, _ := w.SplitPath()
+	opener := exec.Command(w.Program("xdg-open"), link)
+	opener.Env = append(os.Environ(), "PATH="+strings.Join(safe, string(os.PathListSeparator)))
+	_ = opener.Start()
 }
 
 func loginLink(ctx context.Context, host *api.Client) (string, error) {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/golang-jwt/jwt/v5"
 
@@ -23,7 +25,12 @@ const DefaultTTL = 90 * 24 * time.Hour
 // audience keeps tokens apart from the proofs that the same key signs for relays.
 const audience = "farhand-host"
 
-var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@ -]{0,63}$`)
+func validName(name string) bool {
+	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	first, _ := utf8.DecodeRuneInString(name)
+	return plain(first) && utf8.RuneCountInString(name) <= 64 &&
+		!strings.ContainsFunc(name, func(r rune) bool { return !plain(r) && !strings.ContainsRune("._@ -", r) })
+}
 
 // Token describes an issued token. The JWT itself is never stored.
 type Token struct {
@@ -51,7 +58,7 @@ func (a *Authority) loadTokens() error {
 
 // CreateToken issues a token and returns its JWT.
 func (a *Authority) CreateToken(by audit.Actor, name string, operator bool, ttl time.Duration) (string, error) {
-	if !tokenName.MatchString(name) {
+	if !validName(name) {
 		return "", fault.Invalid("%.80q cannot name a token; use up to 64 letters, digits, dots and dashes", name)
 	}
 	t := &Token{

@@ -12,11 +12,13 @@ import (
 const changedPatience = 2 * time.Second
 
 // withChanges returns a copy of an approval that lists what has changed since
-// the last one. A plan is frozen, but the files that it runs are not.
-func (d *Dispatcher) withChanges(ctx context.Context, a Approval) (*Approval, error) {
+// the last one. A plan is frozen, but the files that it runs are not. For a call
+// on the bare host, only an earlier such approval counts.
+func (d *Dispatcher) withChanges(ctx context.Context, a Approval, bare bool) (*Approval, error) {
 	since, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT coalesce(
-		(SELECT time FROM audit WHERE kind != 'call' AND kind = 'approve' ORDER BY seq DESC LIMIT 1),
-		(SELECT created_at FROM calls WHERE workspace = ? ORDER BY seq LIMIT 1), 0)`, d.Workspace.ID))
+		(SELECT a.time FROM audit a JOIN calls c ON c.id = a.call_id
+			WHERE a.kind != 'call' AND a.kind = 'approve' AND c.workspace = ?1 AND c.bare >= ?2 ORDER BY a.seq DESC LIMIT 1),
+		(SELECT created_at FROM calls WHERE workspace = ?1 ORDER BY seq LIMIT 1), 0)`, d.Workspace.ID, bare))
 	if err != nil {
 		return nil, err
 	}

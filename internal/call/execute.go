@@ -29,6 +29,9 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 
 	d.workers.Go(func() {
 		defer cancel(nil)
+		if e.author.Valid != nil {
+			defer context.AfterFunc(e.author.Valid, func() { cancel(stop("stopped, because the credential that made it was revoked")) })()
+		}
 		result, err := d.do(ctx, action, env)
 		c := e.snapshot()
 		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory

@@ -38,13 +38,17 @@ func one[T any](values []T, err error) (v T, _ error) {
 	return values[0], nil
 }
 
-func (d *Dispatcher) insert(c Call, r Request, private string, fingerprint []byte) []store.Statement {
+func (d *Dispatcher) insert(c Call, r Request, private []string, fingerprint []byte) []store.Statement {
 	if r.Key == "" {
 		fingerprint = []byte{} // it would only help to guess a secret argument
 	}
 	shown := d.Redactor.MaskJSON(r.Args)
-	if args := map[string]any{}; private != "" && json.Unmarshal(shown, &args) == nil {
-		args[private] = "[not recorded]"
+	if args := map[string]any{}; len(private) > 0 && json.Unmarshal(shown, &args) == nil {
+		for _, name := range private {
+			if args[name] != nil {
+				args[name] = "[not recorded]"
+			}
+		}
 		shown = []byte(encode(args))
 	}
 	frozen := sql.NullString{Valid: c.Status == Pending}

@@ -34,6 +34,7 @@ type Config struct {
 	Network Network `toml:"network"`
 	Files   Files   `toml:"files"`
 	Deny    Deny    `toml:"deny"`
+	Undo    Undo    `toml:"undo"`
 	Limits  Limits  `toml:"limits"`
 }
 
@@ -80,6 +81,16 @@ type Deny struct {
 	Paths    []Path   `toml:"paths"`
 }
 
+// Undo says what snapshots leave out, and how much room they may take.
+type Undo struct {
+	// Exclude adds to the built-in dependency and cache folders, and Include
+	// takes from them. Each entry is a pattern as in .gitignore.
+	Exclude   []string `toml:"exclude"`
+	Include   []string `toml:"include"`
+	FileSize  Size     `toml:"file_size"`
+	StoreSize Size     `toml:"store_size"`
+}
+
 // Limits bound what calls may ask of the host.
 type Limits struct {
 	TextChars    Count    `toml:"text_chars"`
@@ -112,6 +123,7 @@ func Default() Config {
 		Mode:   Contained,
 		Notify: true,
 		Relay:  Relay{HTTP: true},
+		Undo:   Undo{FileSize: 100 << 20, StoreSize: 10 << 30},
 		Limits: Limits{
 			TextChars:    8000,
 			ScriptSize:   1 << 20,

@@ -68,7 +68,7 @@ func (a *jobArgs) Plan(env *Env) (Plan, error) {
 		info := job.Info()
 		plan := Plan{Request: InputRequest(info), Summary: fmt.Sprintf("type into job %s (%s)", info.ID, info.Summary)}
 		if info.AsksPassword {
-			plan.Private = "input"
+			plan.Private = []string{"input"}
 		}
 		return plan, nil
 	case a.Stop:

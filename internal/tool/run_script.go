@@ -40,6 +40,7 @@ var languages = map[string]language{
 type script struct {
 	text        string
 	interpreter []string
+	implied     bool // the call named none
 	language
 }
 
@@ -58,7 +59,7 @@ func newScript(text, interpreter string) script {
 		}
 	}
 	if len(s.interpreter) == 0 {
-		s.interpreter = []string{"bash"}
+		s.interpreter, s.implied = []string{"bash"}, true
 	}
 	s.language = languages[strings.TrimRight(filepath.Base(s.interpreter[0]), "0123456789.")]
 	if len(s.interpreter) == 1 {

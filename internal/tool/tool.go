@@ -53,9 +53,9 @@ type Action interface {
 // Plan describes a call before it runs.
 type Plan struct {
 	policy.Request
-	Summary    string // one line, for lists
-	Private    string // an argument to keep out of the record, if any
-	Background bool   // the caller should not wait for the end
+	Summary    string   // one line, for lists
+	Private    []string // arguments to keep out of the record
+	Background bool     // the caller should not wait for the end
 }
 
 // declare completes t with the schema of A, whose fields are its arguments.

@@ -78,10 +78,14 @@ type writeTarget struct{ scratchOnly bool }
 func (t *writeTarget) plan(env *Env, verb, path string) Plan {
 	at, err := env.Workspace.Locate(path)
 	t.scratchOnly = err == nil && at.Scratch // locate reports the error
-	return Plan{
+	plan := Plan{
 		Request: policy.Request{Effect: policy.Write, SparesWorkspace: t.scratchOnly},
 		Summary: firstLine(verb + " " + path),
 	}
+	if err == nil && env.Workspace.IsSecret(at) {
+		plan.Private = []string{"content", "old", "new"}
+	}
+	return plan
 }
 
 func (t *writeTarget) locate(env *Env, path string) (workspace.Location, error) {
