@@ -5,9 +5,11 @@
 import { isFinal } from '../../web/shared/call.ts';
 import { toBase64 } from '../base64.ts';
 import { digest } from '../digest.ts';
+import type { Introduction } from '../loop-messages.ts';
 import type { ChatApi } from '../messages.ts';
 import { conversationAt, siteAt } from '../site.ts';
 import { chooseHost, linkTo, versionNotice } from './hosts.ts';
+import { NewChats, shows } from './new-chats.ts';
 import { chats, owed } from './store.ts';
 
 /** What a tab shows, as the browser tells it. */
@@ -17,26 +19,11 @@ export interface Place {
   conversation: string;
 }
 
-/** A chat that has no address yet. It belongs to its tab, and ends with the browser's session. */
-interface NewChat {
-  caller: string;
-  hostId: string;
-  /** The calls it ran, by which it is recognised once it has an address. */
-  keys: string[];
-}
-
 export function placeOf(tab: chrome.tabs.Tab): Place | undefined {
   if (tab.id === undefined || !tab.url) return undefined;
   const url = new URL(tab.url);
   const site = siteAt(url);
   return site && { tabId: tab.id, siteId: site.id, conversation: conversationAt(site, url) };
-}
-
-const newChatSlot = (place: Place) => `new-chat.1:${place.siteId}:${place.tabId}`;
-
-async function newChatIn(place: Place): Promise<NewChat | undefined> {
-  const slot = newChatSlot(place);
-  return (await chrome.storage.session.get<Record<string, NewChat>>(slot))[slot];
 }
 
 /** A conversation's name, within the characters and length that the channel allows a caller. */
@@ -46,37 +33,39 @@ async function nameOf({ siteId, conversation }: Place): Promise<string> {
     : `${siteId}.hash:${await digest(conversation)}`;
 }
 
-async function chatAt(place: Place, key: string | undefined): Promise<{ caller: string; hostId?: string }> {
+export async function chatAt(place: Place): Promise<{ caller: string; hostId?: string | undefined }> {
+  if (!place.conversation) return (await NewChats.of(place)).current;
   const name = await nameOf(place);
-  if (!place.conversation) return (await newChatIn(place)) ?? { caller: `${name}tab.${place.tabId}` };
-
-  const known = await chats.get(name);
-  if (known) return known;
-  // An address that follows a new chat may be that chat's, or an older one's that the user opened.
-  // Only the former shows a call that the new chat ran.
-  const newChat = await newChatIn(place);
-  if (key === undefined || !newChat?.keys.includes(key)) return { caller: name };
-  await chats.put(name, { caller: newChat.caller, hostId: newChat.hostId });
-  await chrome.storage.session.remove(newChatSlot(place));
-  return newChat;
+  return (await chats.get(name)) ?? { caller: name };
 }
 
-/** Records the chat as it runs a call, which binds it to its host. Returns its caller. */
-async function bind(place: Place, key: string): Promise<string> {
-  const { caller, hostId } = await chatAt(place, key);
-  const host = await chooseHost(hostId);
-  if (place.conversation) {
-    await chats.put(await nameOf(place), { caller, hostId: host.id });
-    return caller;
+/** How long a site may go on showing the last chat's messages under the next one's address. */
+const staleMs = 10_000;
+
+/** Learns which chat a page shows, where its address does not tell. */
+export async function introduce(place: Place, page: Introduction): Promise<void> {
+  const newChats = await NewChats.of(place);
+  const name = await nameOf(place);
+  const named = newChats.named(name);
+  if (!place.conversation) {
+    newChats.meet(page);
+  } else if (named?.named && page.isReplacement && !shows(page, named) && Date.now() - named.named.at < staleMs) {
+    named.named = undefined;
+    await chats.delete(name);
+  } else {
+    const origin = newChats.origin(page);
+    if (!origin || (await chats.get(name))) return;
+    origin.named = { name, at: Date.now() };
+    await chats.put(name, { caller: origin.caller, hostId: origin.hostId });
   }
-  const newChat = await newChatIn(place);
-  const bound: NewChat = {
-    caller: newChat?.caller ?? `${place.siteId}.new:${crypto.randomUUID()}`,
-    hostId: host.id,
-    keys: [...(newChat?.keys ?? []), key],
-  };
-  await chrome.storage.session.set({ [newChatSlot(place)]: bound });
-  return bound.caller;
+  await newChats.save();
+}
+
+export async function bind(place: Place, hostId: string): Promise<void> {
+  if (place.conversation) return chats.put(await nameOf(place), { caller: (await chatAt(place)).caller, hostId });
+  const newChats = await NewChats.of(place);
+  newChats.current.hostId = hostId;
+  await newChats.save();
 }
 
 async function showsSameChat(tabId: number, place: Place): Promise<boolean> {
@@ -88,24 +77,28 @@ async function showsSameChat(tabId: number, place: Place): Promise<boolean> {
 }
 
 /** Every step here reads and then writes, and messages from several tabs interleave. */
-const exclusively = <T>(step: () => Promise<T>) => navigator.locks.request('chats', step);
+export const exclusively = <T>(step: () => Promise<T>) => navigator.locks.request('chats', step);
 
 export function chatApi(place: Place): ChatApi {
   return {
-    async request({ key, ...request }) {
-      const { caller, hostId } = await exclusively(() => chatAt(place, key));
+    async request(request) {
+      const { caller, hostId } = await exclusively(() => chatAt(place));
       const reply = await linkTo(await chooseHost(hostId)).request({ chat: caller }, request);
       return { status: reply.status, headers: reply.headers, body: toBase64(reply.body) };
     },
 
-    notice: async () => versionNotice(await chooseHost((await exclusively(() => chatAt(place, undefined))).hostId)),
+    notice: async () => versionNotice(await chooseHost((await exclusively(() => chatAt(place))).hostId)),
 
     own: ({ key }) =>
-      exclusively(async () => owed.put(`${await bind(place, key)} ${key}`, { tabId: place.tabId, reported: [] })),
+      exclusively(async () => {
+        const { caller, hostId } = await chatAt(place);
+        await bind(place, (await chooseHost(hostId)).id);
+        await owed.put(`${caller} ${key}`, { tabId: place.tabId, reported: [] });
+      }),
 
     claim: ({ key, status }) =>
       exclusively(async () => {
-        const id = `${(await chatAt(place, key)).caller} ${key}`;
+        const id = `${(await chatAt(place)).caller} ${key}`;
         const debt = await owed.get(id);
         if (!debt || debt.reported.includes(status)) return false;
         if (debt.tabId !== place.tabId && (await showsSameChat(debt.tabId, place))) return false;

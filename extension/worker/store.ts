@@ -11,12 +11,14 @@ export interface Host {
   publicKey: Uint8Array;
   addresses: string[];
   pairedAt: number;
+  /** When the user last picked it for new chats, which pairing also does. */
+  chosenAt?: number;
 }
 
 /** Who a conversation is to the hosts. It is recorded when the conversation first runs a call. */
 export interface Chat {
   caller: string;
-  hostId: string;
+  hostId: string | undefined;
 }
 
 /** A call whose final result has not reached a composer yet. */

@@ -1,0 +1,54 @@
+// What a chat page may ask of the worker about which chat it is, and about going on by itself.
+
+export interface Switches {
+  autoRun: boolean;
+  autoSend: boolean;
+  /** The least time between two messages that are sent by themselves. */
+  paceSeconds: number;
+}
+
+export const paces = [2, 10, 30];
+
+export interface ChatState extends Switches {
+  /** Absent until the chat is bound to a host. */
+  hostId?: string | undefined;
+  /** Messages sent by themselves since auto-send was turned on. */
+  turns: number;
+  cap: number;
+  stoppedBecause?: string | undefined;
+}
+
+/** What a page shows, by which a chat is known while it has no address and as it gets one. */
+export interface Introduction {
+  /** Names one unbroken showing of a conversation in one page. */
+  visit: string;
+  /** Hashes of its newest blocks. */
+  marks: string[];
+  /** Its blocks were written during this visit, so it cannot be an earlier chat that was reloaded. */
+  isFresh: boolean;
+  /** It is no further than its first exchange, which is when sites give an address. */
+  isYoung: boolean;
+  /** It took the place of another conversation that the page showed at the same address. */
+  isReplacement: boolean;
+}
+
+export interface LoopApi {
+  introduce(params: Introduction): Promise<void>;
+  chatState(params: object): Promise<ChatState>;
+  setSwitches(params: Partial<Switches>): Promise<void>;
+  /** Turns both switches off. With `notify`, the user is told why. */
+  stopLoop(params: { because: string; notify: boolean }): Promise<void>;
+  /** Answers true to the one tab that is to run an answer's calls, and to that tab again after a reload. */
+  drive(params: { answer: string; isLive: boolean }): Promise<boolean>;
+  /** Says that the answer is dealt with, so that a reload does not take it up again. */
+  release(params: object): Promise<void>;
+  /** Counts a message that is about to be sent, or says how long it must wait, or that it may not be sent. */
+  takeTurn(params: object): Promise<{ waitMs: number } | 'taken' | 'refused'>;
+  /** The first attempt at a call that belongs to the answer now shown, which `atLeast` raises. */
+  firstAttempt(params: { key: string; atLeast: number }): Promise<number>;
+  askApproval(params: { callId: string }): Promise<void>;
+  needUser(params: { because: string }): Promise<void>;
+}
+
+/** The message by which the worker tells chat pages to ask for their state again. */
+export const stateChanged = 'chatStateChanged';

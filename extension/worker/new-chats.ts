@@ -1,0 +1,66 @@
+// Chats that have no address. An address does not tell one from the next, so each is known by the
+// visit in which it began, and after a reload by the blocks that it shows. They belong to their tab,
+// and end with the browser's session.
+
+import type { Introduction } from '../loop-messages.ts';
+
+export interface NewChat {
+  caller: string;
+  hostId?: string | undefined;
+  visit: string;
+  marks: string[];
+  /** The name that it was given, and when. */
+  named?: { name: string; at: number } | undefined;
+}
+
+const chatsPerTab = 8;
+const marksPerChat = 200;
+
+export const shows = ({ marks }: Introduction, chat: NewChat) => marks.some((mark) => chat.marks.includes(mark));
+
+/** One tab's, on one site. The first is the one that it showed last. */
+export class NewChats {
+  private constructor(
+    private readonly slot: string,
+    private readonly siteId: string,
+    private list: NewChat[],
+  ) {}
+
+  static async of({ siteId, tabId }: { siteId: string; tabId: number }): Promise<NewChats> {
+    const slot = `new-chats.1:${siteId}:${tabId}`;
+    return new NewChats(slot, siteId, (await chrome.storage.session.get<Record<string, NewChat[]>>(slot))[slot] ?? []);
+  }
+
+  /** The chat that the tab shows while it has no address. */
+  get current(): NewChat {
+    const [first] = this.list;
+    if (!first || first.named) throw new Error('This chat has not finished loading. Try again, or reload the page.');
+    return first;
+  }
+
+  /** Finds the chat that a page with no address shows, or begins one, and makes it the current one. */
+  meet(page: Introduction): void {
+    const unnamed = this.list.filter((chat) => !chat.named);
+    const own = unnamed.find((chat) => chat.visit === page.visit);
+    // A reloaded page is empty at first, so its visit may have begun a chat before its blocks came.
+    const earlier = page.isFresh || own?.marks.length ? undefined : unnamed.find((chat) => shows(page, chat));
+    const chat = earlier ?? own ?? { caller: `${this.siteId}.new:${crypto.randomUUID()}`, visit: '', marks: [] };
+    chat.visit = page.visit;
+    chat.marks = [...new Set([...chat.marks, ...page.marks])].slice(-marksPerChat);
+    const recognisable = this.list.filter((other) => other !== chat && other.marks.length > 0);
+    this.list = [chat, ...recognisable].slice(0, chatsPerTab);
+  }
+
+  /** The chat that has become what a page with an address shows, unless that is an older one that the user opened. */
+  origin(page: Introduction): NewChat | undefined {
+    return this.list.find((chat) => !chat.named && (shows(page, chat) || (page.isYoung && chat.visit === page.visit)));
+  }
+
+  named(name: string): NewChat | undefined {
+    return this.list.find((chat) => chat.named?.name === name);
+  }
+
+  save(): Promise<void> {
+    return chrome.storage.session.set({ [this.slot]: this.list });
+  }
+}
