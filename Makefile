@@ -38,7 +38,7 @@ test-unit: $(NODE_MODULES)
 	$(NODE_TEST) $$(find extension web -name '*.test.mjs')
 
 test-browser: test-programs $(NODE_MODULES) build
-	@scripts/need "$${CHROMIUM:-chromium}=chromium"
+	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
 	FARHAND_BIN=bin/farhand $(NODE_TEST) $$(find e2e -name '*.test.mjs')
 
 bench: test-programs

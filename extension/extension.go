@@ -127,7 +127,12 @@ func pages() ([]file, error) {
 		return nil, err
 	}
 	files := []file{{"theme.css", theme}}
-	for _, name := range []string{"options/options.html", "options/options.css"} {
+	for _, name := range []string{
+		"operator/operator.css",
+		"options/options.html", "options/options.css",
+		"popup/popup.html", "popup/popup.css",
+		"approve/approve.html", "approve/approve.css",
+	} {
 		content, err := sources.ReadFile(name)
 		if err != nil {
 			return nil, err

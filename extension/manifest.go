@@ -45,12 +45,12 @@ func manifest(browser string) ([]byte, error) {
 		"version":          numericVersion(version.String()),
 		"icons":            iconNames(),
 		// activeTab shows the popup an unknown site's address, and scripting serves it once enabled.
-		"permissions": []string{"activeTab", "notifications", "scripting", "storage"},
+		"permissions": []string{"activeTab", "contextMenus", "notifications", "scripting", "storage"},
 		// The sites are here so that the worker may see which chat a tab shows.
 		"host_permissions":          append([]string{"http://127.0.0.1/*"}, matches...),
 		"optional_host_permissions": []string{"http://*/*", "https://*/*"},
 		"content_security_policy":   object{"extension_pages": policy},
-		"action":                    object{"default_title": "farhand", "default_icon": iconNames()},
+		"action":                    object{"default_title": "farhand", "default_popup": "popup.html", "default_icon": iconNames()},
 		"options_ui":                object{"page": "options.html", "open_in_tab": true},
 		"content_scripts": []object{
 			{"matches": matches, "js": []string{"page.js"}, "world": "MAIN", "run_at": "document_start"},

@@ -1,5 +1,6 @@
 // What content scripts and the extension's pages may ask of the worker, which alone holds keys and
 // sockets. No message says who is asking: the worker learns that from the browser.
+// worker/main.ts gathers every request that each may make.
 
 import type { Status } from '../web/shared/call.ts';
 
@@ -29,19 +30,6 @@ export interface ChatApi {
   notice(params: object): Promise<string | undefined>;
 }
 
-export interface HostState {
-  id: string;
-  /** The address in use, the workspace and the version; or else why the host cannot be reached. */
-  link: { address: string; workspace: string; version: string } | { problem: string };
-}
-
-/** What the extension's own pages may ask. */
-export interface OperatorApi {
-  pair(params: { code: string }): Promise<void>;
-  hosts(params: object): Promise<HostState[]>;
-  forget(params: { id: string }): Promise<void>;
-}
-
 export interface Message {
   name: string;
   params: unknown;
@@ -54,18 +42,21 @@ export interface Message {
 
 export type Answer = { value: unknown } | { error: string };
 
+const restarting = 'The extension is restarting. Try again in a moment.';
+
 /** Asks the worker. Every error's message is fit to show, and names the next step. */
 export async function ask<T>(message: Message): Promise<T> {
-  let answer: Answer;
+  let answer: Answer | undefined;
   try {
     answer = await chrome.runtime.sendMessage(message);
   } catch (cause) {
     // A script that has outlived its extension loses the runtime's id.
     const problem = chrome.runtime?.id
-      ? 'The extension is restarting. Try again in a moment.'
+      ? restarting
       : 'The farhand extension was updated or turned off. Reload this page.';
     throw new Error(problem, { cause });
   }
+  if (!answer) throw new Error(restarting); // Firefox's way of saying that it stopped the worker.
   if ('error' in answer) throw new Error(answer.error);
   return answer.value as T;
 }

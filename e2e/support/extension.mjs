@@ -9,14 +9,20 @@ import { promisify } from 'node:util';
 import { launchChromium } from './browser.mjs';
 import { binary, until } from './host.mjs';
 
-export const optionsUrl = 'chrome-extension://flnepmbhchopjbfmppmbmkldgikgfkjg/options.html';
+export const extensionUrl = (name) => `chrome-extension://flnepmbhchopjbfmppmbmkldgikgfkjg/${name}`;
+export const optionsUrl = extensionUrl('options.html');
 
-/** Starts Chromium with the extension that `farhand extension` writes. */
-export async function launchExtension(t) {
-  const extension = await mkdtemp(join(tmpdir(), 'farhand-extension-'));
-  t.after(() => rm(extension, { recursive: true, force: true }));
-  await promisify(execFile)(binary(), ['extension', extension]);
-  const context = await launchChromium(t, { extension });
+/** Returns a folder that `farhand extension` has written. */
+export async function writeExtension(t, browser = 'chrome') {
+  const folder = await mkdtemp(join(tmpdir(), 'farhand-extension-'));
+  t.after(() => rm(folder, { recursive: true, force: true }));
+  await promisify(execFile)(binary(), ['extension', folder, '--browser', browser]);
+  return folder;
+}
+
+/** Starts Chromium with the extension, freshly written unless a folder is given. */
+export async function launchExtension(t, { extension, args } = {}) {
+  const context = await launchChromium(t, { extension: extension ?? (await writeExtension(t)), args });
   await until(() => context.serviceWorkers().length > 0, "the extension's worker");
   return context;
 }
@@ -32,9 +38,23 @@ export async function enterCode(context, code) {
 
 export async function pair(context, host, via) {
   const page = await enterCode(context, await host.cli('pair', '--via', via));
-  await page.getByText('Connected').waitFor();
+  // The box empties once the host is listed, and the last paired is listed first.
+  await until(async () => (await page.getByRole('textbox').inputValue()) === '', 'the code to be taken');
+  await page.getByRole('listitem').first().getByText('Connected').waitFor();
   await page.close();
 }
+
+/** Opens the popup as it is for the tab `page`. It is a tab behind that one, since a real popup cannot be driven. */
+export async function openPopup(page) {
+  const popup = await page.context().newPage();
+  await page.bringToFront();
+  await popup.goto(extensionUrl('popup.html'));
+  return popup;
+}
+
+/** Waits for the approval window. */
+export const approvalWindow = (context) =>
+  until(() => context.pages().find((page) => page.url() === extensionUrl('approve.html')), 'the approval window');
 
 /** Stops the worker as the browser does when it is idle; an attached debugger otherwise keeps it alive. */
 export async function stopWorker(page) {
@@ -57,6 +77,24 @@ async function withDevTools(page, use) {
   } finally {
     await devTools.detach();
   }
+}
+
+/** Calls `fn` in the content script's own world, with all its rights. */
+export function inContentScript(page, fn, argument) {
+  return withDevTools(page, async (devTools) => {
+    const worlds = [];
+    devTools.on('Runtime.executionContextCreated', ({ context }) => worlds.push(context));
+    await devTools.send('Runtime.enable');
+    const { result, exceptionDetails } = await devTools.send('Runtime.callFunctionOn', {
+      executionContextId: worlds.find(({ origin }) => extensionUrl('') === `${origin}/`).id,
+      functionDeclaration: `${fn}`,
+      arguments: [{ value: argument }],
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    if (exceptionDetails) throw new Error(result.description);
+    return result.value;
+  });
 }
 
 async function callOn(devTools, backendNodeId, fn, argument) {

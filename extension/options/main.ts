@@ -1,79 +1,51 @@
-// The options page: pairs the browser with hosts, and shows how each is reached.
+// The options page: pairs the browser with hosts, and shows how each is reached. sites.ts is its
+// other half.
 
 import { h } from '../../web/shared/dom.ts';
-import { ask, type HostState, messageOf, type OperatorApi } from '../messages.ts';
-
-const refreshMs = 3_000;
-
-function worker<Name extends keyof OperatorApi>(name: Name, params: Parameters<OperatorApi[Name]>[0]) {
-  return ask<Awaited<ReturnType<OperatorApi[Name]>>>({ name, params });
-}
-
-function part<T extends HTMLElement>(selector: string): T {
-  const element = document.querySelector<T>(selector);
-  if (!element) throw new Error(`options.html has no ${selector}`);
-  return element;
-}
+import { badge, details, nameOf, type PairedHost, watchHosts } from '../operator/hosts.ts';
+import { attempt, draw, part } from '../operator/page.ts';
+import { worker } from '../operator/worker.ts';
+import './sites.ts';
 
 const code = part<HTMLInputElement>('#code');
 const submit = part<HTMLButtonElement>('form button');
 const problem = part('#problem');
 
-function report(error: unknown): void {
-  problem.textContent = messageOf(error);
-}
-
-function hostView({ id, link }: HostState): HTMLElement {
-  const forget = h('button', { type: 'button' }, 'Forget');
-  forget.addEventListener('click', () => void worker('forget', { id }).then(refresh).catch(report));
-  const [state, lines] =
-    'problem' in link
-      ? [h('strong', { class: 'offline' }, 'Offline'), [link.problem]]
-      : [
-          h('strong', { class: 'online' }, 'Connected'),
-          [`Workspace ${link.workspace}`, `By way of ${new URL(link.address).host}, farhand ${link.version}`],
-        ];
+function hostView(host: PairedHost, isOneOfSeveral: boolean): HTMLElement {
+  const button = (label: string, name: 'forget' | 'setDefaultHost') => {
+    const onclick = () => attempt(problem, () => worker(name, { id: host.id }).then(refresh));
+    return h('button', { type: 'button', id: `${name}-${host.id}`, onclick }, label);
+  };
+  const choice = host.isDefault
+    ? h('span', { class: 'default muted' }, 'New chats use this host')
+    : button('Use for new chats', 'setDefaultHost');
   return h(
     'li',
-    {},
-    h('div', { class: 'row' }, state, forget),
-    ...[`Host ${id}`, ...lines].map((line) => h('p', {}, line)),
+    { class: 'card stack' },
+    h(
+      'div',
+      { class: 'row' },
+      h('h3', { class: 'name' }, nameOf(host)),
+      h('div', { class: 'grow' }, badge(host)),
+      isOneOfSeveral && choice,
+      button('Forget', 'forget'),
+    ),
+    ...details(host),
   );
 }
 
-let shown = '';
-let latest = 0;
-
-async function refresh(): Promise<void> {
-  const turn = ++latest;
-  const hosts = await worker('hosts', {});
-  // Drawing the same list again would drop focus, and be read aloud again.
-  if (turn !== latest || JSON.stringify(hosts) === shown) return;
-  shown = JSON.stringify(hosts);
-  part('#hosts').replaceChildren(...hosts.map(hostView));
+const refresh = watchHosts((hosts) => {
+  draw(part('#hosts'), hosts, () => hosts.map((host) => hostView(host, hosts.length > 1)));
   part('#next').hidden = hosts.length === 0;
-}
-
-async function pair(): Promise<void> {
-  problem.textContent = '';
-  submit.disabled = true;
-  try {
-    await worker('pair', { code: code.value });
-    code.value = '';
-    await refresh();
-  } finally {
-    submit.disabled = false;
-  }
-}
-
-async function watch(): Promise<void> {
-  // A worker that is restarting answers the next time round.
-  await refresh().catch(() => {});
-  setTimeout(watch, refreshMs);
-}
-
-part('form').addEventListener('submit', (event) => {
-  event.preventDefault();
-  pair().catch(report);
 });
-void watch();
+
+part('form').addEventListener('submit', async (event) => {
+  event.preventDefault();
+  submit.disabled = true;
+  await attempt(problem, async () => {
+    await worker('pair', { code: code.value });
+    await refresh();
+    code.value = '';
+  });
+  submit.disabled = false;
+});

@@ -1,9 +1,25 @@
 // The paired hosts, and what the extension's own pages may do with them.
 
+import { request } from '../../web/shared/transport.ts';
+import { toBase64 } from '../base64.ts';
 import { parsePairingCode } from '../channel/index.ts';
-import { type HostState, messageOf, type OperatorApi } from '../messages.ts';
+import { type HostReply, type HostRequest, messageOf } from '../messages.ts';
 import { dial, Link } from './link.ts';
 import { type Host, hosts } from './store.ts';
+
+/** What the extension's pages show of a host that answers. */
+export interface Reached {
+  address: string;
+  workspace: string;
+  version: string;
+  mode: string;
+  halted: boolean;
+  /** The ids of the calls that wait for approval, oldest first. */
+  pending: string[];
+  notice: string | undefined;
+}
+
+export type HostState = Reached | { problem: string };
 
 const links = new Map<string, Link>();
 
@@ -18,20 +34,24 @@ function unlink(id: string): void {
   links.delete(id);
 }
 
-async function newestFirst(): Promise<Host[]> {
-  return (await hosts.all()).sort((a, b) => b.pairedAt - a.pairedAt);
+function defaultOf(paired: Host[]): Host | undefined {
+  const chosenAt = (host: Host) => host.chosenAt ?? host.pairedAt;
+  return paired.toSorted((a, b) => chosenAt(b) - chosenAt(a))[0];
 }
 
-/** The host with this id while it is paired, and otherwise the one paired last. */
+/**
+ * The host with this id, or with no id the one for new chats. No host ever stands in for another:
+ * a chat's commands are meant for one workspace.
+ */
 export async function chooseHost(id: string | undefined): Promise<Host> {
-  const paired = await newestFirst();
-  const host = paired.find((host) => host.id === id) ?? paired[0];
-  if (!host) {
-    throw new Error(
-      'This browser is not paired with a host. Run "farhand pair", then click the farhand icon in the browser\'s extensions menu and paste the code.',
-    );
-  }
-  return host;
+  const paired = await hosts.all();
+  const host = id === undefined ? defaultOf(paired) : paired.find((host) => host.id === id);
+  if (host) return host;
+  throw new Error(
+    paired.length === 0
+      ? 'This browser is not paired with a host. Run "farhand pair", then click the farhand icon in the browser\'s extensions menu and paste the code.'
+      : `This chat belongs to host ${id}, which is no longer paired. Pair it again, or start a new chat.`,
+  );
 }
 
 /** The build puts this at the top of the worker's script. */
@@ -44,20 +64,20 @@ export async function versionNotice(host: Host): Promise<string | undefined> {
   return `The host is farhand ${version} and this extension is ${extensionVersion}. To match them, run "farhand extension" on the extension's folder or download it from the dashboard, then reload it.`;
 }
 
-async function stateOf(host: Host): Promise<HostState> {
-  try {
-    const link = linkTo(host);
-    const { address } = await link.connect();
-    const reply = await link.request('operator', { method: 'GET', path: '/v1/self' });
-    const { workspace, version, error } = JSON.parse(new TextDecoder().decode(reply.body));
-    return { id: host.id, link: reply.status === 200 ? { address, workspace, version } : { problem: error } };
-  } catch (error) {
-    return { id: host.id, link: { problem: messageOf(error) } };
-  }
+async function reach(host: Host): Promise<Reached> {
+  const link = linkTo(host);
+  const get = <T>(path: string) => request<T>((sent) => link.request('operator', sent), 'GET', path);
+  const [{ address }, { workspace, version, mode, halted }, { calls }, notice] = await Promise.all([
+    link.connect(),
+    get<Pick<Reached, 'workspace' | 'version' | 'mode' | 'halted'>>('/v1/status'),
+    get<{ calls: { id: string }[] }>('/v1/calls?status=pending'),
+    versionNotice(host),
+  ]);
+  return { address, workspace, version, mode, halted, notice, pending: calls.map(({ id }) => id).reverse() };
 }
 
-export const operatorApi: OperatorApi = {
-  async pair({ code }) {
+export const hostOperatorApi = {
+  async pair({ code }: { code: string }): Promise<void> {
     const { addresses, hostKey, invitation } = parsePairingCode(code);
     const { session } = await dial(addresses, hostKey, invitation);
     const id = session.welcome.hostId;
@@ -71,12 +91,33 @@ export const operatorApi: OperatorApi = {
     unlink(id);
   },
 
-  async hosts() {
-    return Promise.all((await newestFirst()).map(stateOf));
+  /** The paired hosts, the last paired first. It dials none, so one that is away holds nothing up. */
+  async hosts(_: object): Promise<{ id: string; isDefault: boolean }[]> {
+    const paired = (await hosts.all()).sort((a, b) => b.pairedAt - a.pairedAt);
+    return paired.map((host) => ({ id: host.id, isDefault: host === defaultOf(paired) }));
   },
 
-  async forget({ id }) {
+  hostState: ({ id }: { id: string }): Promise<HostState> =>
+    chooseHost(id)
+      .then(reach)
+      .catch((error) => ({ problem: messageOf(error) })),
+
+  /** Makes new chats use this host. */
+  async setDefaultHost({ id }: { id: string }): Promise<void> {
+    await hosts.put(id, { ...(await chooseHost(id)), chosenAt: Date.now() });
+  },
+
+  async forget({ id }: { id: string }): Promise<void> {
     await hosts.delete(id);
     unlink(id);
+  },
+
+  /** Sends a request to a host as its operator. */
+  async operate({ id, ...sent }: HostRequest & { id: string }): Promise<HostReply> {
+    const host = await hosts.get(id);
+    // A refusal and not a failure, so that nobody waits for the host to come back.
+    if (!host) return { status: 404, headers: {}, body: btoa('{"error": "That host is no longer paired."}') };
+    const reply = await linkTo(host).request('operator', sent);
+    return { ...reply, body: toBase64(reply.body) };
   },
 };

@@ -9,6 +9,11 @@ const dialTimeoutMs = 8_000;
 /** How long a failed dial answers for all who ask, so that a page of toolbars is not a flood. */
 const redialMs = 500;
 const idleMs = 120_000;
+/** A connection that has been silent for this long must show life before it is given a request. */
+const silenceMs = 3_000;
+const probeTimeoutMs = 5_000;
+
+const browserName = location.protocol === 'moz-extension:' ? 'Firefox' : 'Chromium';
 
 export interface Connection {
   session: Session;
@@ -28,7 +33,7 @@ function identity(): Promise<CryptoKeyPair> {
 /** Tries each address in turn: one at a time, because an invitation works only once. */
 export async function dial(addresses: string[], hostKey: Uint8Array, invitation?: Uint8Array): Promise<Connection> {
   const { os } = await chrome.runtime.getPlatformInfo();
-  const options = { hostKey, identity: await identity(), name: `Chromium on ${os}`, invitation };
+  const options = { hostKey, identity: await identity(), name: `${browserName} on ${os}`, invitation };
   const failures: unknown[] = [];
   for (const address of addresses) {
     const signal = AbortSignal.timeout(dialTimeoutMs);
@@ -41,42 +46,50 @@ export async function dial(addresses: string[], hostKey: Uint8Array, invitation?
       failures.push(error);
     }
   }
-  const places = addresses.map((address) => new URL(address).host).join(' or ');
-  throw new Error(
-    `The host does not answer at ${places}. Check that "farhand up" is running, and its relay if it has one. If the host has moved or was reset, pair again.`,
-    {
-      cause: failures,
-    },
-  );
+  throw new Error(explainSilence(addresses.map((address) => new URL(address))), { cause: failures });
+}
+
+/** A browser does not say why a socket failed, so this names the likely causes. */
+function explainSilence(addresses: URL[]): string {
+  const isOnLan = ({ protocol, hostname }: URL) => protocol === 'http:' && hostname !== '127.0.0.1';
+  return [
+    `The host does not answer at ${addresses.map(({ host }) => host).join(' or ')}.`,
+    'Check that "farhand up" is running, and its relay if it has one.',
+    addresses.some(isOnLan)
+      ? "A firewall, or the browser's HTTPS-only or local network setting, can also block it."
+      : "A proxy or the browser's local network setting can also block it.",
+    'If the host has moved or was reset, pair again.',
+  ].join(' ');
 }
 
 export class Link {
   private connection: Promise<Connection> | undefined;
   private idle: ReturnType<typeof setTimeout> | undefined;
+  /** By the wall clock, which unlike a timer runs on through a suspend. */
+  private heardAt = 0;
+  private probe: Promise<void> | undefined;
 
   constructor(private readonly host: Host) {}
 
-  connect(): Promise<Connection> {
+  /** Gives a connection that showed life a moment ago. */
+  async connect(): Promise<Connection> {
     clearTimeout(this.idle);
     this.idle = setTimeout(() => this.close(), idleMs);
-    if (!this.connection) {
-      const attempt = dial(this.host.addresses, this.host.publicKey);
-      const forget = () => {
-        if (this.connection === attempt) this.connection = undefined;
-      };
-      attempt.then(
-        ({ session }) => session.closed.then(forget),
-        () => setTimeout(forget, redialMs),
-      );
-      this.connection = attempt;
-    }
-    return this.connection;
+    const connection = await this.open();
+    if (Math.abs(Date.now() - this.heardAt) < silenceMs) return connection;
+    this.probe ??= this.dropIfDead(connection.session).finally(() => {
+      this.probe = undefined;
+    });
+    await this.probe;
+    return this.open();
   }
 
   async request(as: 'operator' | { chat: string }, { method, path, body }: HostRequest) {
     const { session } = await this.connect();
     try {
-      return await session.request({ as, method, path, body });
+      const reply = await session.request({ as, method, path, body });
+      this.heardAt = Date.now();
+      return reply;
     } catch (cause) {
       throw new Error(`The host did not answer (${messageOf(cause)}). Check that it is still running.`, { cause });
     }
@@ -89,5 +102,38 @@ export class Link {
       () => {}, // A dial that failed left nothing to close.
     );
     this.connection = undefined;
+  }
+
+  private open(): Promise<Connection> {
+    if (!this.connection) {
+      const attempt = dial(this.host.addresses, this.host.publicKey);
+      const forget = () => {
+        if (this.connection === attempt) this.connection = undefined;
+      };
+      attempt.then(
+        ({ session }) => {
+          this.heardAt = Date.now();
+          return session.closed.then(forget);
+        },
+        () => setTimeout(forget, redialMs),
+      );
+      this.connection = attempt;
+    }
+    return this.connection;
+  }
+
+  /**
+   * After a suspend or a change of network a socket looks open and leads nowhere. A request sent into
+   * it would be of unknown fate, so a harmless one goes first.
+   */
+  private async dropIfDead(session: Session): Promise<void> {
+    try {
+      const signal = AbortSignal.timeout(probeTimeoutMs);
+      await session.request({ as: 'operator', method: 'GET', path: '/v1/version', signal });
+      this.heardAt = Date.now();
+    } catch {
+      session.close();
+      await session.closed;
+    }
   }
 }

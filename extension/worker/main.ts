@@ -1,28 +1,37 @@
-// The service worker: the only part of the extension that holds a key or a socket. It keeps nothing
-// in memory that it cannot rebuild, since the browser stops it whenever it is idle.
+// The service worker, which in Firefox is an event page: the only part of the extension that holds a
+// key or a socket. It keeps nothing in memory that it cannot rebuild, since the browser stops it
+// whenever it is idle.
 
-import { type Answer, type ChatApi, type Message, messageOf, type OperatorApi } from '../messages.ts';
+import { type Answer, type Message, messageOf } from '../messages.ts';
+import { attentionOperatorApi } from './attention.ts';
+import { autoChatApi, autoOperatorApi } from './auto.ts';
 import { chatApi, placeOf } from './chats.ts';
-import { operatorApi } from './hosts.ts';
+import { hostOperatorApi } from './hosts.ts';
+import { siteChatApi, siteOperatorApi } from './sites.ts';
+
+const operatorApi = { ...hostOperatorApi, ...attentionOperatorApi, ...autoOperatorApi, ...siteOperatorApi };
+
+/** What the extension's own pages may ask. */
+export type OperatorApi = typeof operatorApi;
 
 /** Decides a message's rights from its sender, which the browser fills in and a page cannot. */
-function apiFor(sender: chrome.runtime.MessageSender, message: Message): ChatApi | OperatorApi {
+async function apiFor(sender: chrome.runtime.MessageSender, message: Message): Promise<object> {
   if (sender.origin === location.origin) return operatorApi;
 
   // sender.url stays at the address that the page was loaded from; the tab's follows the page's own
   // navigation.
   const { tab } = sender;
   const isTabsPage = sender.frameId === 0 && tab?.url && new URL(tab.url).origin === sender.origin;
-  const place = isTabsPage ? placeOf(tab) : undefined;
+  const place = isTabsPage ? await placeOf(tab) : undefined;
   if (!place || place.conversation !== message.conversation) {
     throw new Error('This tab has moved to another chat. Reload the page if this message stays.');
   }
-  return chatApi(place);
+  return { ...chatApi(place), ...autoChatApi(place), ...siteChatApi(place) };
 }
 
 async function answer(message: Message, sender: chrome.runtime.MessageSender): Promise<Answer> {
   try {
-    const handler = Object.entries(apiFor(sender, message)).find(([name]) => name === message.name)?.[1];
+    const handler = Object.entries(await apiFor(sender, message)).find(([name]) => name === message.name)?.[1];
     if (!handler) throw new Error(`This page may not ask for "${message.name}".`);
     return { value: await handler(message.params) };
   } catch (error) {
@@ -34,5 +43,3 @@ chrome.runtime.onMessage.addListener((message: Message, sender, respond) => {
   void answer(message, sender).then(respond);
   return true; // The answer comes later.
 });
-
-chrome.action.onClicked.addListener(() => void chrome.runtime.openOptionsPage());

@@ -2,9 +2,10 @@
 // cannot open the extension's databases, and because a key that cannot be exported fits nowhere else.
 
 import type { Status } from '../../web/shared/call.ts';
+import type { SiteRecord } from '../site.ts';
 
 /** The stored format. A change adds a step to `upgrade`. */
-const format = 1;
+const format = 2;
 
 export interface Host {
   id: string;
@@ -28,9 +29,18 @@ export interface Owed {
   reported: Status[];
 }
 
+/** What a host's sites.json last held, and what is wrong with it now. */
+export interface Overrides {
+  records: SiteRecord[];
+  problem?: string | undefined;
+}
+
 function upgrade(db: IDBDatabase, from: number): void {
   if (from < 1) {
     for (const name of ['identity', 'hosts', 'chats', 'owed']) db.createObjectStore(name);
+  }
+  if (from < 2) {
+    for (const name of ['taughtSites', 'siteOverrides']) db.createObjectStore(name);
   }
 }
 
@@ -82,3 +92,5 @@ export const identities = new Table<CryptoKeyPair>('identity');
 export const hosts = new Table<Host>('hosts');
 export const chats = new Table<Chat>('chats');
 export const owed = new Table<Owed>('owed');
+export const taughtSites = new Table<SiteRecord>('taughtSites');
+export const siteOverrides = new Table<Overrides>('siteOverrides');

@@ -1,0 +1,60 @@
+// The approval window. The worker opens it, names its calls, and closes it after the last; see
+// worker/attention.ts.
+
+import { ApprovalCard, approvalStyles } from '../../web/shared/approval.ts';
+import type { Call } from '../../web/shared/call.ts';
+import { fill, h } from '../../web/shared/dom.ts';
+import { persist, request } from '../../web/shared/transport.ts';
+import { visibleText } from '../../web/shared/visible.ts';
+import { keepFresh, part } from '../operator/page.ts';
+import { transportTo, worker } from '../operator/worker.ts';
+import type { Asked } from '../worker/attention.ts';
+
+/** Shows a call's card in `section` for as long as the call is pending, wherever it is decided. */
+async function whilePending({ hostId, callId }: Asked, section: HTMLElement, signal: AbortSignal): Promise<void> {
+  const transport = transportTo(hostId);
+  const outage = section.appendChild(h('p', { class: 'problem', role: 'alert' }));
+  const get = async <T>(path: string) => {
+    const onOutage = (error: Error) => fill(outage, error.message);
+    const value = await persist(() => request<T>(transport, 'GET', path), signal, onOutage);
+    fill(outage);
+    return value;
+  };
+
+  const { workspace } = await get<{ workspace: string }>('/v1/status');
+  const path = `/v1/calls/${encodeURIComponent(callId)}`;
+  let call = await get<Call>(`${path}?wait=0`);
+  if (call.status !== 'pending') return;
+  const card = new ApprovalCard(transport, call);
+  signal.addEventListener('abort', () => card.close());
+  const where = ['In ', h('code', null, visibleText(workspace)), ` on host ${hostId.slice(0, 6)}`];
+  section.prepend(h('p', { class: 'where muted' }, ...where), card.element);
+  while (call.status === 'pending') call = await get(`${path}?status=pending&wait=20`);
+}
+
+const shown = new Set<string>();
+
+async function show(asked: Asked): Promise<void> {
+  const key = `${asked.hostId} ${asked.callId}`;
+  if (shown.has(key)) return;
+  shown.add(key);
+  // A new call goes last, so that it moves no button.
+  const section = part('main').appendChild(h('section', { class: 'stack' }));
+  const gone = new AbortController();
+  // It fails only if the call or its host is no longer known, which leaves nothing to decide.
+  await whilePending(asked, section, gone.signal).catch(() => {});
+  gone.abort();
+  section.remove();
+  // A call that stays listed, as when the worker is restarting, comes this way again.
+  await worker('dismissApproval', asked).finally(() => shown.delete(key));
+}
+
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(approvalStyles);
+document.adoptedStyleSheets.push(sheet);
+
+const refresh = keepFresh(
+  () => worker('approvals', {}),
+  (calls) => calls.map(show),
+);
+addEventListener('focus', refresh);

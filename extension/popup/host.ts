@@ -1,0 +1,55 @@
+import { type Child, h } from '../../web/shared/dom.ts';
+import { request } from '../../web/shared/transport.ts';
+import { badge, details, nameOf, type PairedHost, reached } from '../operator/hosts.ts';
+import { transportTo, worker } from '../operator/worker.ts';
+import { type Act, button, choice } from './controls.ts';
+
+export function hostOptions(hosts: PairedHost[]): [string, string][] {
+  // Two workspaces may well have one name.
+  return hosts.map((host) => [host.id, reached(host) ? `${nameOf(host)} (${host.id.slice(0, 6)})` : nameOf(host)]);
+}
+
+/** The host that this tab's chat is bound to, or else the one for new chats. */
+export function hostView(hosts: PairedHost[], boundId: string | undefined, act: Act): Child[] {
+  const usual = hosts.find(({ isDefault }) => isDefault);
+  const host = boundId === undefined ? usual : hosts.find(({ id }) => id === boundId);
+  if (!host) {
+    const why = usual ? 'This chat’s host is no longer paired.' : 'This browser is not paired with a host yet.';
+    const pair = button('pair', 'Pair a host', () => act(() => chrome.runtime.openOptionsPage()), true);
+    return [h('div', { class: 'row' }, h('p', { class: 'grow' }, why), pair)];
+  }
+
+  const state = reached(host);
+  const post = (path: string) => () => act(() => request(transportTo(host.id), 'POST', path));
+  const halt = state?.halted
+    ? button('halt', 'Resume', post('/v1/resume'), true)
+    : button('halt', 'Halt', post('/v1/halt'));
+  halt.title = state?.halted ? 'Accept calls again' : 'End every call on this host, and deny new ones';
+  const setDefault = (id: string) => act(() => worker('setDefaultHost', { id }));
+  return [
+    h(
+      'div',
+      { class: 'row' },
+      h('h2', { class: 'name' }, nameOf(host)),
+      h('div', { class: 'grow' }, badge(host)),
+      state && halt,
+    ),
+    ...details(host),
+    pendingView(hosts, act),
+    hosts.length > 1 && choice('default-host', 'New chats use', hostOptions(hosts), usual?.id, setDefault),
+  ];
+}
+
+function pendingView(hosts: PairedHost[], act: Act): Child {
+  const pending = hosts.flatMap((host) => reached(host)?.pending.map((callId) => ({ hostId: host.id, callId })) ?? []);
+  if (pending.length === 0) return undefined;
+  // All at once, since the popup closes as soon as the window opens.
+  const review = () => act(() => Promise.all(pending.map((asked) => worker('openApproval', asked))));
+  const count = pending.length === 1 ? '1 call waits' : `${pending.length} calls wait`;
+  return h(
+    'div',
+    { class: 'notice row' },
+    h('p', { class: 'grow' }, `${count} for your approval.`),
+    button('review', 'Review', review, true),
+  );
+}

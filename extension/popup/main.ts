@@ -1,0 +1,59 @@
+// The popup under the extension's icon. It has a section, and a file, for each of the host, the chat
+// and the site that the active tab shows.
+
+import type { ChatState } from '../loop-messages.ts';
+import { messageOf } from '../messages.ts';
+import { type PairedHost, watchHosts } from '../operator/hosts.ts';
+import { attempt, draw, keepFresh, part } from '../operator/page.ts';
+import { worker } from '../operator/worker.ts';
+import { chatView } from './chat.ts';
+import type { Act } from './controls.ts';
+import { hostView } from './host.ts';
+import { type Findings, siteView } from './site.ts';
+
+function start(tabId: number, url: URL | undefined): void {
+  let hosts: PairedHost[] | undefined;
+  /** Null where the tab shows no chat. */
+  let chatState: ChatState | null | undefined;
+  /** Counts actions, so that a control whose change was refused is drawn again as it was. */
+  let acted = 0;
+
+  function render(): void {
+    if (hosts === undefined || chatState === undefined) return;
+    const [paired, chat] = [hosts, chatState];
+    draw(part('#host'), [paired, chat?.hostId, acted], () => hostView(paired, chat?.hostId, act));
+    draw(part('#chat'), [paired, chat, acted], () =>
+      chat && paired.length > 0 ? chatView(tabId, chat, paired, act) : [],
+    );
+  }
+
+  const refreshHosts = watchHosts((paired) => {
+    hosts = paired;
+    render();
+  });
+  const refreshChat = keepFresh(
+    () => worker('chatState', { tabId }).catch(() => null),
+    (state) => {
+      chatState = state;
+      render();
+    },
+  );
+  // Apart from the rest, so that a page that hangs cannot keep Halt from the user.
+  const refreshSite = keepFresh<Findings>(
+    () => worker('diagnose', { tabId }).catch((error) => ({ problem: messageOf(error) })),
+    (findings) => draw(part('#site'), findings, () => siteView(tabId, url, findings, act)),
+  );
+
+  const act: Act = async (action) => {
+    await attempt(part('#problem'), action);
+    void refreshSite();
+    await Promise.all([refreshHosts(), refreshChat()]);
+    acted++;
+    render();
+  };
+}
+
+part('#settings').addEventListener('click', () => chrome.runtime.openOptionsPage());
+chrome.tabs.query({ active: true, currentWindow: true }).then(([tab]) => {
+  start(tab?.id ?? chrome.tabs.TAB_ID_NONE, tab?.url?.startsWith('http') ? new URL(tab.url) : undefined);
+});
