@@ -1,38 +1,128 @@
 // The content script. It watches the page and keeps one Chat for the conversation on show.
 
-import { conversationAt, siteAt } from '../site.ts';
+import { sleep } from '../../web/shared/transport.ts';
+import { ask, messageOf } from '../messages.ts';
+import { conversationAt, type Site, siteAt } from '../site.ts';
+import { sitesPort, type TabApi, type TabMessage } from '../site-messages.ts';
+import { Banner } from '../teach/banner.ts';
+import { partsFound, vet } from '../teach/diagnose.ts';
+import { teach } from '../teach/lesson.ts';
+import { forgetPage } from './blocks.ts';
 import { Chat } from './chat.ts';
 import { Composer } from './composer.ts';
+import { readSelection } from './selection.ts';
 
 /** A streaming answer changes the page many times a second; it is read at most this often. */
 const scanMs = 150;
+/** Where scans are slow they are spaced out, up to a point, to keep to this share of the time. */
+const budget = 0.01;
+const slowestScanMs = 750;
+/** A site can change its address and nothing else, and in Firefox no event says so. */
+const addressPollMs = 250;
 
-const site = siteAt(new URL(location.href));
-if (site) {
-  const composer = new Composer(site);
-  let chat: Chat | undefined;
-  let scheduled = false;
+let sites: Site[] = [];
+let problems: string[] = [];
+let shown: { site: Site; composer: Composer; chat: Chat } | undefined;
+let address = location.href;
+let pauseMs = scanMs;
+let timer: ReturnType<typeof setTimeout> | undefined;
 
-  const scan = () => {
-    scheduled = false;
-    const conversation = conversationAt(site, new URL(location.href));
-    if (chat?.conversation !== conversation) {
-      chat?.close();
-      chat = new Chat(site, conversation, composer, schedule);
-    }
-    chat.scan();
-  };
-  const schedule = () => {
-    if (!scheduled) setTimeout(scan, scanMs);
-    scheduled = true;
-  };
+// One change is enough to call for a scan, so the rest are not even recorded.
+const observer = new MutationObserver(schedule);
 
-  const changes = { subtree: true, childList: true, characterData: true, attributes: true };
-  new MutationObserver(schedule).observe(document.documentElement, changes);
-  // A site can change its address and nothing else, as when a new chat is given one.
-  navigation.addEventListener('currententrychange', schedule);
-  document.addEventListener('visibilitychange', () => {
-    if (!document.hidden) chat?.refresh();
+function schedule(): void {
+  observer.disconnect();
+  timer ??= setTimeout(scan, pauseMs);
+}
+
+/** Starts, ends or replaces the chat, to suit the address. */
+function followAddress(): void {
+  address = location.href;
+  const url = new URL(address);
+  const site = siteAt(url, sites);
+  const conversation = site ? conversationAt(site, url) : '';
+  if (shown?.site === site && shown?.chat.conversation === conversation) return;
+
+  shown?.chat.close();
+  const kept = shown?.site === site ? shown?.composer : undefined;
+  if (!kept) {
+    shown?.composer.close();
+    forgetPage();
+  }
+  shown = undefined;
+  if (!site) return;
+  const composer = kept ?? new Composer(site);
+  shown = { site, composer, chat: new Chat(site, conversation, composer, schedule) };
+}
+
+function scan(): void {
+  const start = performance.now();
+  clearTimeout(timer);
+  timer = undefined;
+  followAddress();
+  if (!shown) return;
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  shown.chat.scan();
+  pauseMs = Math.min(slowestScanMs, Math.max(scanMs, (performance.now() - start) / budget));
+}
+
+function fetchSites(): Promise<Site[] | undefined> {
+  return new Promise((resolve) => {
+    const port = chrome.runtime.connect({ name: sitesPort });
+    port.onMessage.addListener((sites: Site[]) => {
+      resolve(sites);
+      port.disconnect();
+    });
+    port.onDisconnect.addListener(() => {
+      void chrome.runtime.lastError; // Reading it marks it as handled.
+      resolve(undefined);
+    });
   });
+}
+
+async function reloadSites(): Promise<void> {
+  let fetched = await fetchSites();
+  // The worker may be stopping just now.
+  for (; !fetched; fetched = await fetchSites()) await sleep(500);
+  const vetted = fetched.map(vet);
+  problems = vetted.flatMap((each) => each.problems);
+  // A site that is as it was stays the same object, and so keeps its chat.
+  sites = vetted.map(({ site }) => sites.find((known) => JSON.stringify(known) === JSON.stringify(site)) ?? site);
   scan();
 }
+
+const api: TabApi = {
+  reloadSites,
+
+  diagnose: () => ({ parts: shown ? partsFound(shown.site, shown.composer) : [], problems }),
+
+  teach() {
+    if (!shown) return;
+    void teach(shown.site, (selectors) =>
+      ask({ name: 'saveLesson', params: { selectors }, conversation: shown?.chat.conversation }),
+    );
+  },
+
+  runSelection() {
+    if (!shown) return;
+    try {
+      const { text, after } = readSelection(shown.site);
+      shown.chat.offerSelection(text, after);
+    } catch (error) {
+      new Banner().say(messageOf(error));
+    }
+  },
+};
+
+chrome.runtime.onMessage.addListener((message: Partial<TabMessage>, _sender, respond) => {
+  if (!message.toTab) return false;
+  void Promise.resolve(api[message.toTab]()).then(respond);
+  return true; // The answer comes later.
+});
+setInterval(() => {
+  if (location.href !== address) schedule();
+}, addressPollMs);
+document.addEventListener('visibilitychange', () => {
+  if (!document.hidden) shown?.chat.refresh();
+});
+void reloadSites();

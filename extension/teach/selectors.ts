@@ -1,0 +1,92 @@
+// Turns an element that the user pointed at into a selector that should outlive the page's next build.
+
+/** The words by which markup tends to name an answer, and those that then name the user's message. */
+const answerWord = /(?<![a-z])(?:assistant|ai|bot|model|agent|answer|response|reply)(?![a-z])/i;
+const userWords = ['user', 'human', 'me', 'question', 'query', 'prompt', 'request'];
+const messageWord = /message|msg|turn|bubble|markdown|prose/i;
+
+/** Attributes and classes that say what state an element is in, not what it is. */
+const passing =
+  /state|status|active|focus|hover|selected|disabled|empty|blank|stream|loading|last|first|index|(?:^|-)(?:id|key)$/i;
+
+const all = (selector: string) => [...document.querySelectorAll(selector)];
+
+/** Generated names hold digits or punctuation. */
+const isStable = (name: string) => /^[a-z][a-z_ .-]{0,40}$/i.test(name);
+
+/** Simple selectors that match the element, the likeliest to last first. */
+function traitsOf(element: Element): string[] {
+  const attributes = [...element.attributes]
+    .filter(
+      ({ name }) =>
+        /^(?:data-[a-z-]+|role|name|aria-label|type)$/.test(name) && !passing.test(name.replace(/test-?id/, 'test')),
+    )
+    .filter(({ value }) => value === '' || isStable(value))
+    .map(({ name, value }) => (value ? `[${name}="${value}"]` : `[${name}]`));
+  const classes = [...element.classList].filter((name) => isStable(name) && !passing.test(name));
+  const tag = element.localName.includes('-') || element.localName === 'article' ? [element.localName] : [];
+  return [...attributes, ...tag, ...classes.map((name) => `.${CSS.escape(name)}`)];
+}
+
+function lineage(element: Element): Element[] {
+  const { parentElement } = element;
+  return parentElement && element !== document.body ? [element, ...lineage(parentElement)] : [];
+}
+
+/** A selector that matches this control alone. */
+export function selectorOf(element: Element): string {
+  const tag = CSS.escape(element.localName);
+  const named = (element: Element) => [
+    ...(isStable(element.id) ? [`#${CSS.escape(element.id)}`] : []),
+    ...traitsOf(element),
+  ];
+  const editable = element.hasAttribute('contenteditable') ? ['[contenteditable]'] : [];
+  const own = [...named(element), ...editable].map((trait) => (/^[a-z]/.test(trait) ? trait : tag + trait));
+  const scopes = lineage(element)
+    .slice(1)
+    .flatMap((ancestor) => [...named(ancestor), ...(ancestor.localName === 'form' ? ['form'] : [])]);
+  // A bare tag may be alone today, and not once an answer with buttons of its own has come.
+  const scoped = scopes.flatMap((scope) => [...own, tag].map((selector) => `${scope} ${selector}`));
+  const found = [...own, ...scoped].find((selector) => all(selector).length === 1);
+  if (found) return found;
+  const parent = element.parentElement;
+  if (!parent || element === document.body) return tag;
+  const place = [...parent.children].filter((child) => child.localName === element.localName).indexOf(element) + 1;
+  return `${selectorOf(parent)} > ${tag}:nth-of-type(${place})`;
+}
+
+/** The same selector with the user's word for the assistant's, if the page has such messages. */
+function counterpartOf(answer: string): string | undefined {
+  if (!answerWord.test(answer)) return undefined;
+  return userWords
+    .map((word) => answer.replace(answerWord, word))
+    .find(
+      (user) =>
+        all(user).length > 0 &&
+        all(user).every((element) => !element.closest(answer) && !element.querySelector(answer)),
+    );
+}
+
+/**
+ * Selectors for answers like the one that holds `target`, and for the user's messages if the markup
+ * tells the two apart. No answer holds the `composer`.
+ */
+export function messageSelectors(target: Element, composer: Element): { assistant: string; user?: string } | undefined {
+  const block = target.closest('pre, .cm-editor, .monaco-editor');
+  const around = lineage(block?.parentElement ?? target).filter((element) => !element.contains(composer));
+  const traits = around.flatMap(traitsOf).filter((trait) => !composer.closest(trait));
+  for (const assistant of traits) {
+    const user = counterpartOf(assistant);
+    if (user) return { assistant, user };
+  }
+  const assistant =
+    traits.find((trait) => answerWord.test(trait)) ??
+    traits.find((trait) => messageWord.test(trait)) ??
+    // With no telling name, each child of the list that the messages are in.
+    around
+      .slice(-1)
+      .map((list) =>
+        list.children.length > 1 && list !== around[0] ? `${selectorOf(list)} > *` : selectorOf(list),
+      )[0];
+  return assistant ? { assistant } : undefined;
+}

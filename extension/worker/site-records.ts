@@ -1,0 +1,61 @@
+// Which sites there are: the bundled ones, then what the user taught or imported, then each host's
+// overrides. The last known overrides are stored, so that a host that is away changes nothing.
+
+import { request } from '../../web/shared/transport.ts';
+import { messageOf } from '../messages.ts';
+import { bundledSites, type Site, type SiteRecord, sitesWith } from '../site.ts';
+import { checkRecords } from '../site-file.ts';
+import { linkTo } from './hosts.ts';
+import { siteOverrides, taughtSites } from './site-store.ts';
+import { type Host, hosts } from './store.ts';
+
+const oldestFirst = async () => (await hosts.all()).sort((a, b) => a.pairedAt - b.pairedAt);
+
+async function overrides() {
+  const stored = await Promise.all((await oldestFirst()).map(({ id }) => siteOverrides.get(id)));
+  return stored.filter((entry) => entry !== undefined);
+}
+
+export async function allSites(): Promise<Site[]> {
+  const [taught, fromHosts] = await Promise.all([taughtSites.all(), overrides()]);
+  return sitesWith([...taught, ...fromHosts.flatMap(({ records }) => records)]);
+}
+
+export async function overrideProblems(): Promise<string[]> {
+  return (await overrides()).flatMap(({ problem }) => problem ?? []);
+}
+
+async function fetchFrom(host: Host): Promise<boolean> {
+  const link = linkTo(host);
+  try {
+    await link.connect();
+  } catch {
+    return false; // The toolbars and the popup say so.
+  }
+  const known = (await siteOverrides.get(host.id))?.records ?? [];
+  try {
+    const reply = await request<{ sites: unknown }>((sent) => link.request('operator', sent), 'GET', '/v1/sites');
+    const records = checkRecords(reply.sites);
+    await siteOverrides.put(host.id, { records });
+    return JSON.stringify(records) !== JSON.stringify(known);
+  } catch (error) {
+    const problem = `The sites.json of host ${host.id} was not applied: ${messageOf(error)}`;
+    await siteOverrides.put(host.id, { records: known, problem });
+    return false;
+  }
+}
+
+/** Asks every host for its overrides, and calls `onChange` for each whose answer is news. */
+export async function fetchOverrides(onChange: () => Promise<void>): Promise<void> {
+  await Promise.all((await hosts.all()).map(async (host) => (await fetchFrom(host)) && onChange()));
+}
+
+/** Lays a change over the stored record of a site. */
+export function amendTaught(change: SiteRecord): Promise<void> {
+  return navigator.locks.request('sites', async () => {
+    const known = await taughtSites.get(change.id);
+    await taughtSites.put(change.id, { ...known, ...change, selectors: { ...known?.selectors, ...change.selectors } });
+  });
+}
+
+export const templates = bundledSites.filter(({ origins }) => origins.length === 0);
