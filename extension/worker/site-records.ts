@@ -6,8 +6,7 @@ import { messageOf } from '../messages.ts';
 import { bundledSites, type Site, type SiteRecord, sitesWith } from '../site.ts';
 import { checkRecords } from '../site-file.ts';
 import { linkTo } from './hosts.ts';
-import { siteOverrides, taughtSites } from './site-store.ts';
-import { type Host, hosts } from './store.ts';
+import { type Host, hosts, siteOverrides, taughtSites } from './store.ts';
 
 const oldestFirst = async () => (await hosts.all()).sort((a, b) => a.pairedAt - b.pairedAt);
 

@@ -7,7 +7,7 @@ import { checkRecord, parseSiteFile, type SiteFile } from '../site-file.ts';
 import { type SiteChatApi, type SiteOperatorApi, sitesPort } from '../site-messages.ts';
 import { allSites, amendTaught, fetchOverrides, overrideProblems, templates } from './site-records.ts';
 import { addedPatterns, askTab, prepareTab, registerScripts, templateFitting } from './site-scripts.ts';
-import { taughtSites } from './site-store.ts';
+import { taughtSites } from './store.ts';
 
 const menuId = 'run-selection';
 
