@@ -15,7 +15,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/bundle"
 )
 
-//go:embed */*.ts */*.css */*.html */*.svg
+//go:embed dashboard */*.ts */*.css */*.html */*.svg
 var files embed.FS
 
 // Sources holds this folder's TypeScript and styles, for bundles that import

@@ -1,4 +1,6 @@
-import { fill, h } from '../shared/dom.ts';
+import { formatBytes } from '../shared/call.ts';
+import { type Child, fill, h } from '../shared/dom.ts';
+import { visibleText } from '../shared/visible.ts';
 import { badge, fact, section } from './parts.ts';
 import type { HostStatus } from './watch.ts';
 
@@ -17,10 +19,11 @@ export class HostView {
 
   update(status: HostStatus): void {
     const facts = [
-      fact('Workspace', h('span', { class: 'path' }, status.workspace)),
+      fact('Workspace', h('span', { class: 'path' }, visibleText(status.workspace))),
       fact('Mode', status.mode, note(modes[status.mode])),
       fact('Sandbox', ...sandbox(status)),
       fact('Relay', ...relay(status)),
+      fact('Undo', ...undo(status)),
       fact('Version', status.version),
     ];
     // Most changes are to calls, and redrawing for those would undo a selection.
@@ -39,6 +42,26 @@ function relay({ relay }: HostStatus): HTMLElement[] {
   if (!relay.url) return [badge('quiet', 'none'), note('Only this machine can reach the host.')];
   const state = relay.connected ? badge('good', 'connected') : badge('caution', 'not connected');
   return [state, h('small', { class: 'path muted' }, relay.url), note(relay.problem)];
+}
+
+function undo({ snapshot, unprotected }: HostStatus): Child[] {
+  if (!snapshot) return [];
+  if (snapshot.problem) return [badge('bad', 'not working'), note(snapshot.problem)];
+  const size = `${snapshot.files.toLocaleString()} file${snapshot.files === 1 ? '' : 's'}, ${formatBytes(snapshot.bytes)}`;
+  if (!snapshot.ready) return [badge('busy', 'first snapshot'), note(`${size} so far.`)];
+  if (!unprotected?.length) return [badge('good', 'ready'), note(size)];
+
+  const items = unprotected.map(({ path, bytes }) =>
+    h('li', null, h('span', { class: 'path' }, visibleText(path)), h('small', null, formatBytes(bytes))),
+  );
+  const advice = ['To make a path read-only, add it to ', h('code', null, 'sandbox.show'), ' in config.toml.'];
+  return [
+    badge('good', 'ready'),
+    note(size),
+    h('small', { class: 'unprotected' }, 'Undo cannot bring back:'),
+    h('ul', null, ...items),
+    h('small', { class: 'muted' }, ...advice),
+  ];
 }
 
 function note(text: string | undefined): HTMLElement {

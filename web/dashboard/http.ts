@@ -1,7 +1,41 @@
-import { type Reply, sleep, type Transport } from '../shared/transport.ts';
+import { HostError, type Reply, sleep, type Transport } from '../shared/transport.ts';
 
 const longPoll = /(?<=[?&])wait=[1-9]\d*/;
 const hiddenPollMs = 3000;
+
+/** The workspace that this tab is about, if not the host's default one. */
+export const chosenWorkspace = new URLSearchParams(location.search).get('workspace');
+
+function send(token: string | undefined, path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  if (token) headers.set('Authorization', `Bearer ${token}`);
+  if (token && chosenWorkspace) {
+    path += `${path.includes('?') ? '&' : '?'}workspace=${encodeURIComponent(chosenWorkspace)}`;
+  }
+  return fetch(path, { ...init, headers, cache: 'no-store' });
+}
+
+async function read(response: Response): Promise<Reply> {
+  const body = new Uint8Array(await response.arrayBuffer());
+  return { status: response.status, headers: Object.fromEntries(response.headers), body };
+}
+
+/** Like `fetch`, as the operator. It throws a `HostError` if the host refuses. */
+export async function hostFetch(token: string, path: string, init?: RequestInit): Promise<Response> {
+  const response = await send(token, path, init);
+  if (!response.ok) throw new HostError(await read(response));
+  return response;
+}
+
+/** Has the browser save `parts` as a file. */
+export function save(parts: BlobPart[], name: string): void {
+  // A blob's address has this page's origin, so its type must be one that no browser would render.
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
 
 /**
  * Reaches the host that served this page.
@@ -10,28 +44,23 @@ const hiddenPollMs = 3000;
  * tabs cannot starve the one in use, a hidden tab asks every few seconds instead of waiting at the host.
  */
 export function httpTransport(token?: string): Transport {
-  const send: Transport = async ({ method, path, body, signal }): Promise<Reply> => {
-    const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
-    const response = await fetch(path, { method, body, signal, headers, cache: 'no-store' });
-    const bytes = new Uint8Array(await response.arrayBuffer());
-    return { status: response.status, headers: Object.fromEntries(response.headers), body: bytes };
-  };
+  const ask: Transport = async ({ path, ...init }) => read(await send(token, path, init));
 
   return async (request) => {
-    if (request.method !== 'GET' || !longPoll.test(request.path)) return send(request);
+    if (request.method !== 'GET' || !longPoll.test(request.path)) return ask(request);
 
     const flipped = new AbortController();
     const onFlip = () => flipped.abort();
     const signal = AbortSignal.any(request.signal ? [request.signal, flipped.signal] : [flipped.signal]);
     document.addEventListener('visibilitychange', onFlip);
     try {
-      if (!document.hidden) return await send({ ...request, signal });
+      if (!document.hidden) return await ask({ ...request, signal });
       await sleep(hiddenPollMs, signal);
     } catch (error) {
       if (!flipped.signal.aborted) throw error;
     } finally {
       document.removeEventListener('visibilitychange', onFlip);
     }
-    return send({ ...request, path: request.path.replace(longPoll, 'wait=0') });
+    return ask({ ...request, path: request.path.replace(longPoll, 'wait=0') });
   };
 }

@@ -17,7 +17,7 @@ export async function signIn(): Promise<string> {
     throw new SignedOut('This browser is not signed in.');
   }
 
-  history.replaceState(null, '', location.pathname);
+  history.replaceState(null, '', location.pathname + location.search);
   try {
     const { token } = await request<{ token: string }>(httpTransport(), 'POST', '/v1/login', { body: { code } });
     localStorage.setItem(storageKey, token);

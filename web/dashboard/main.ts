@@ -1,87 +1,102 @@
-// The dashboard: sign in, lay out the views, and hand each the host's state whenever it changes. The views know the
-// host only as a Transport, so they work over any channel.
+// The dashboard's frame: sign in, show the view that the address names, and refresh it whenever the host changes.
+// view.ts says what a view is; to add one, add it to `pages` below.
 
 import { approvalStyles } from '../shared/approval.ts';
-import { fill, h } from '../shared/dom.ts';
+import { callListStyles } from '../shared/call-list.ts';
+import { type Child, fill, h } from '../shared/dom.ts';
 import liveViewStyles from '../shared/live-view.css';
-import { ApprovalsView } from './approvals.ts';
-import { CallsView } from './calls.ts';
+import { HostError } from '../shared/transport.ts';
+import { callsView } from './calls.ts';
+import { WorkspaceChooser } from './chooser.ts';
 import { HaltView } from './halt.ts';
-import { HostView } from './host.ts';
-import { httpTransport } from './http.ts';
+import { chosenWorkspace, hostFetch, httpTransport, save } from './http.ts';
 import { explainSignOut, signIn } from './login.ts';
-import { NoticesView } from './notices.ts';
+import { overview } from './overview.ts';
 import { badge } from './parts.ts';
-import { RulesView } from './rules.ts';
-import { runBox } from './run-box.ts';
-import { SetupView } from './setup.ts';
+import { Router } from './router.ts';
+import { practiceUrl } from './setup.ts';
+import type { Page } from './view.ts';
 import viewStyles from './views.css';
-import { watchHost } from './watch.ts';
+import { type HostState, watchHost } from './watch.ts';
 
-const practiceUrl = `http://practice.localhost:${location.port || 80}/`;
-const linkState = h('span', { role: 'status' });
 const header = h('header', { class: 'masthead' });
-const main = h('main');
+const main = h('main', { tabindex: -1 });
 
 async function showDashboard(token: string): Promise<void> {
+  // No view is made before the first state has come.
+  let state: HostState;
   const transport = httpTransport(token);
-  const approvals = new ApprovalsView(transport);
-  const calls = new CallsView(transport);
-  const host = new HostView();
+  const pages: [Page, ...Page[]] = [
+    { id: 'overview', title: 'Overview', create: (context) => overview(context, () => state) },
+    { id: 'calls', title: 'Calls', create: callsView },
+  ];
+  const router = new Router(pages, {
+    transport,
+    status: () => state.status,
+    fetch: (path, init) => hostFetch(token, path, init),
+    download: async (path, name) => save([await (await hostFetch(token, path)).blob()], name),
+  });
   const halt = new HaltView(transport);
-  const notices = new NoticesView();
-  const rules = new RulesView(transport);
-  const setup = new SetupView(transport, practiceUrl);
+  const chooser = new WorkspaceChooser();
+  const linkState = h('span', { role: 'status' });
   const outage = h(
     'p',
-    { class: 'notice outage', hidden: true },
+    { class: 'notice', hidden: true },
     'The host is not answering. If it has stopped, run ',
     h('code', null, 'farhand up'),
     '; this page will catch up by itself.',
   );
-  const command = runBox(transport, (call) => calls.reveal(call));
-  const work = h('div', { class: 'column', hidden: true }, approvals.element, command, calls.element);
-  const side = h('div', { class: 'column', hidden: true }, host.element, rules.element, setup.element);
-  showHeader(halt);
-  fill(main, outage, notices.element, work, side);
+  fill(header, masthead(linkState, chooser.element, halt.button), router.nav, halt.element);
+  fill(main, outage, router.element);
 
-  await watchHost(transport, {
-    onState(state) {
-      approvals.update(state.pending);
-      calls.update(state.calls);
-      host.update(state.status);
-      halt.update(state.status.halted);
-      notices.update(state);
-      rules.update(state.rules);
-      setup.update(state.pairings);
-      const news = state.status.halted ? 'halted' : state.pending.length;
-      document.title = news ? `(${news}) farhand` : 'farhand';
-      work.hidden = side.hidden = false;
-    },
-    onLink(isUp) {
-      outage.hidden = isUp;
-      fill(linkState, isUp ? badge('good', 'Live') : badge('caution', 'Reconnecting'));
-    },
-  });
+  const navigate = () => {
+    if (!state) return;
+    router.navigate();
+    scrollTo(0, 0);
+    // A link within the old view took the keyboard's focus with it.
+    if (document.activeElement === document.body) main.focus({ preventScroll: true });
+  };
+  addEventListener('hashchange', navigate);
+  try {
+    await watchHost(transport, {
+      onState(latest) {
+        state = latest;
+        halt.update(state.status.halted);
+        chooser.update(state);
+        router.setPending(state.pending.length);
+        router.refresh();
+        const news = state.status.halted ? 'halted' : state.pending.length;
+        document.title = news ? `(${news}) farhand` : 'farhand';
+      },
+      onLink(isUp) {
+        outage.hidden = isUp;
+        fill(linkState, isUp ? badge('good', 'Live') : badge('caution', 'Reconnecting'));
+      },
+    });
+  } catch (error) {
+    const workspaceIsGone = chosenWorkspace && error instanceof HostError && error.status === 404;
+    if (!workspaceIsGone) throw error;
+    location.replace('/');
+  } finally {
+    removeEventListener('hashchange', navigate);
+    router.close();
+  }
 }
 
-function showHeader(halt?: HaltView): void {
-  const masthead = h(
+function masthead(linkState?: Child, ...tools: Child[]): HTMLElement {
+  return h(
     'div',
     null,
     h('img', { src: '/assets/icon.svg', alt: '', width: 24, height: 24 }),
     h('h1', null, 'farhand'),
     linkState,
-    h('a', { href: practiceUrl, target: '_blank' }, 'Practice chat'),
-    halt?.button,
+    h('div', { class: 'tools' }, h('a', { href: practiceUrl, target: '_blank' }, 'Practice chat'), ...tools),
   );
-  fill(header, masthead, halt?.element);
 }
 
 function showSignedOut(error: unknown): void {
   document.title = 'farhand';
-  fill(linkState);
-  showHeader();
+  fill(header, masthead());
   fill(
     main,
     h(
@@ -95,12 +110,12 @@ function showSignedOut(error: unknown): void {
 }
 
 const styles = new CSSStyleSheet();
-styles.replaceSync(liveViewStyles + viewStyles + approvalStyles);
+styles.replaceSync([liveViewStyles, viewStyles, approvalStyles, callListStyles].join(''));
 document.adoptedStyleSheets = [styles];
 
-showHeader();
+fill(header, masthead());
 fill(document.body, header, main);
 
 // A login link pasted into this tab changes only the fragment, which by itself loads nothing.
-addEventListener('hashchange', () => location.reload());
+addEventListener('hashchange', () => location.hash.startsWith('#code=') && location.reload());
 signIn().then(showDashboard).catch(showSignedOut);

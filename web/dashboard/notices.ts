@@ -1,7 +1,14 @@
 import { formatTime } from '../shared/call.ts';
 import { arrange, type Child, h } from '../shared/dom.ts';
 import { visibleText } from '../shared/visible.ts';
-import type { HostState } from './watch.ts';
+import type { HostStatus } from './watch.ts';
+
+/** The audit log's record of a change to a protected file. */
+export interface SetAside {
+  seq: number;
+  time: string;
+  detail: string;
+}
 
 /** The keys of dismissed notices, one to a line. */
 const storageKey = 'farhand.v1.dismissed';
@@ -12,7 +19,7 @@ export class NoticesView {
   readonly element = h('section', { class: 'notices', 'aria-label': 'Notices' });
   #notices = new Map<string, HTMLElement>();
 
-  update({ status, setAside }: HostState): void {
+  update(status: HostStatus, setAside: SetAside[]): void {
     const previous = this.#notices;
     this.#notices = new Map();
     const show = (key: string, title: string, detail: string, control?: Child) => {

@@ -17,3 +17,8 @@ export function section(className: string, title: string, ...children: Child[]):
 export function fact(term: Child, ...description: Child[]): HTMLElement {
   return h('div', null, h('dt', null, term), h('dd', null, ...description));
 }
+
+/** The address of one call's page. */
+export function callLink(id: string): string {
+  return `#calls/${encodeURIComponent(id)}`;
+}

@@ -5,7 +5,14 @@ import { request, type Transport } from '../shared/transport.ts';
 import { visibleText } from '../shared/visible.ts';
 import { section } from './parts.ts';
 import { registriesStep } from './registries.ts';
-import type { Pairing } from './watch.ts';
+import type { ViewContext } from './view.ts';
+
+export interface Pairing {
+  id: string;
+  name: string;
+}
+
+export const practiceUrl = `http://practice.localhost:${location.port || 80}/`;
 
 /** The steps that connect a browser's chats to this host. They fold away once a browser is paired. */
 export class SetupView {
@@ -20,7 +27,7 @@ export class SetupView {
   #pairingIds: string[] | undefined;
   #expiry: number | undefined;
 
-  constructor(transport: Transport, practiceUrl: string) {
+  constructor({ transport, download }: ViewContext) {
     this.#transport = transport;
     // A code lets a browser run commands here, so none exists until someone asks.
     this.#invite.addEventListener('click', () => this.#actions.run(this.#invite, () => this.#makeCode()));
@@ -28,16 +35,28 @@ export class SetupView {
     const code = (text: string) => h('code', null, text);
     const step = (title: string, text: Child[], ...controls: Child[]) =>
       h('li', null, h('h3', null, title), h('p', { class: 'muted' }, ...text), ...controls);
+    const downloads = new Actions();
+    const downloadButton = (name: string) => {
+      const browser = name.toLowerCase();
+      const get = () => download(`/v1/extension.zip?browser=${browser}`, `farhand-${browser}.zip`);
+      const button = h('button', { type: 'button', onclick: () => downloads.run(button, get) }, `Download for ${name}`);
+      return button;
+    };
     const steps = h(
       'ol',
       null,
-      step('Load the extension', [
-        'In a terminal, run ',
-        code('farhand extension ~/farhand-extension'),
-        ' Then at ',
-        code('chrome://extensions'),
-        ' turn on Developer mode, choose Load unpacked, and pick that folder.',
-      ]),
+      step(
+        'Load the extension',
+        [
+          'In Chrome, unzip it, turn on Developer mode at ',
+          code('chrome://extensions'),
+          ' and choose Load unpacked. In Firefox, choose Load Temporary Add-on at ',
+          code('about:debugging'),
+        ],
+        downloadButton('Chrome'),
+        downloadButton('Firefox'),
+        downloads.problem,
+      ),
       step(
         'Pair it',
         ['Paste a code into the extension’s options page.'],

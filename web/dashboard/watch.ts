@@ -12,44 +12,27 @@ export interface HostStatus {
   halted: boolean;
   config_problem?: string;
   loopback_problem?: string;
+  workspace_id: string;
+  snapshot?: { ready: boolean; files: number; bytes: number; problem?: string };
+  unprotected?: { path: string; bytes: number }[] | null;
 }
 
-export interface Rule {
+export interface Workspace {
   id: string;
-  caller?: string;
-  prefix?: string[];
-  needs: string[] | null;
-  expires_at?: string;
-  warning?: string;
+  path: string;
+  default: boolean;
 }
 
-interface AuditEvent {
-  seq: number;
-  time: string;
-  detail: string;
-}
-
-export interface Pairing {
-  id: string;
-  name: string;
-}
-
+/** What the frame shows, whichever view is open. */
 export interface HostState {
   status: HostStatus;
-  /** The newest page of calls. */
-  calls: Call[];
-  /** Asked for apart, since one may have waited for longer than a page of calls. */
+  /** Those of every workspace, newest first. */
   pending: Call[];
-  pairings: Pairing[];
-  rules: Rule[];
-  /** The last day's changes to protected files, newest first. */
-  setAside: AuditEvent[];
+  workspaces: Workspace[];
 }
 
-export const callsPerPage = 50;
 /** However busy the host, a watcher costs it only a few reads a second. */
 const restMs = 150;
-const dayMs = 24 * 60 * 60 * 1000;
 
 /** Reports the host's state now and after each change, through any outage, until the host refuses the caller. */
 export async function watchHost(
@@ -59,9 +42,10 @@ export async function watchHost(
   const forever = new AbortController().signal;
   // The revision on show. An outage forgets it, since a restarted host may reach the same number in another state.
   let shown: number | undefined;
+  let wait = 0;
 
   const poll = async () => {
-    const query = shown === undefined ? 'since=0&wait=0' : `since=${shown}&wait=25`;
+    const query = shown === undefined ? 'since=0&wait=0' : `since=${shown}&wait=${wait}`;
     const { revision } = await request<{ revision: number }>(transport, 'GET', `/v1/changes?${query}`);
     // A wait that ran out reads the state too: a rule's expiry and an edit of the config move no revision.
     return { revision, state: await readState(transport) };
@@ -75,20 +59,18 @@ export async function watchHost(
     const change = await persist(poll, forever, onOutage);
     if (shown === undefined) onLink(true);
     shown = change.revision;
+    const { snapshot } = change.state.status;
+    wait = snapshot && !snapshot.ready && !snapshot.problem ? 1 : 25; // a snapshot's progress moves no revision
     onState(change.state);
     await sleep(restMs);
   }
 }
 
 async function readState(transport: Transport): Promise<HostState> {
-  const since = new Date(Date.now() - dayMs).toISOString();
-  const [status, { calls }, { calls: pending }, { pairings }, { rules }, { events }] = await Promise.all([
+  const [status, { calls: pending }, { workspaces }] = await Promise.all([
     request<HostStatus>(transport, 'GET', '/v1/status'),
-    request<{ calls: Call[] }>(transport, 'GET', `/v1/calls?limit=${callsPerPage}`),
     request<{ calls: Call[] }>(transport, 'GET', '/v1/calls?status=pending&limit=500'),
-    request<{ pairings: Pairing[] }>(transport, 'GET', '/v1/pairings'),
-    request<{ rules: Rule[] }>(transport, 'GET', '/v1/rules'),
-    request<{ events: AuditEvent[] | null }>(transport, 'GET', `/v1/audit?kind=set_aside&limit=10&since=${since}`),
+    request<{ workspaces: Workspace[] }>(transport, 'GET', '/v1/workspaces').catch(() => ({ workspaces: [] })),
   ]);
-  return { status, calls, pending, pairings, rules, setAside: events ?? [] };
+  return { status, pending, workspaces };
 }

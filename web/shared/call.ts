@@ -20,8 +20,18 @@ export interface Call {
   created_at: string;
   cpu_ms?: number;
   peak_memory_bytes?: number;
+  images?: { path: string; media_type: string; bytes: number }[];
   /** Present only while the call is pending. */
   approval?: Approval;
+  workspace_id?: string;
+  note?: string;
+  bare?: boolean;
+  images?: { path: string; media_type: string; bytes: number }[];
+  /** Present only if the call changed files. */
+  changes?: { added: number; changed: number; deleted: number };
+  /** The other calls that ran meanwhile. */
+  overlapped?: string[];
+  undone_by?: string;
 }
 
 export interface Approval {

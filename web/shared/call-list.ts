@@ -1,0 +1,143 @@
+// The searchable timeline of calls, grouped by chat or token. To embed it, in a page that links theme.css and has
+// adopted `callListStyles` (approval.ts shows how):
+//
+//   const list = new CallList(transport, { link: (id) => `#${id}` });
+//   document.body.append(list.element);
+//   await list.refresh();
+//
+// `transport` must reach the host as the operator. The list does not watch the host: call `refresh` whenever
+// /v1/changes moves. It holds one page of calls, however long the history.
+
+import { Actions } from './actions.ts';
+import { type Call, shortCaller } from './call.ts';
+import { type CallLink, CallRows } from './call-rows.ts';
+import { arrange, fill, h } from './dom.ts';
+import { request, type Transport } from './transport.ts';
+import { visibleText } from './visible.ts';
+
+export { default as callListStyles } from './call-list.css';
+
+interface Options {
+  link: CallLink;
+  /** The id of the one workspace whose calls are listed. */
+  workspace?: string;
+}
+
+const callsPerPage = 50;
+const typingPauseMs = 200;
+const kinds: Record<string, string> = { token: 'Token', chat: 'Chat', browser: 'Extension', cli: 'Command line' };
+
+export class CallList {
+  readonly element: HTMLElement;
+  readonly #transport: Transport;
+  readonly #options: Options;
+  readonly #actions = new Actions();
+  readonly #search = h('input', {
+    type: 'search',
+    'aria-label': 'Search calls',
+    placeholder: 'Search by command or id',
+  });
+  readonly #everyone = h('button', { type: 'button', hidden: true, onclick: () => this.#filter('') });
+  readonly #list = h('div', { class: 'groups' });
+  readonly #empty = h('p', { class: 'no-calls', role: 'status' });
+  readonly #newer = h('button', { type: 'button', onclick: () => this.#turn(this.#cursors.slice(0, -1)) }, 'Newer');
+  readonly #older = h('button', { type: 'button', onclick: () => this.#turnOlder() }, 'Older');
+  readonly #place = h('span', { class: 'muted' });
+  readonly #pager = h('div', { class: 'pager', hidden: true }, this.#newer, this.#place, this.#older);
+  #groups = new Map<string, { element: HTMLElement; rows: CallRows }>();
+  #caller = '';
+  /** For each page before the one on show, the id of its last call. */
+  #cursors: string[] = [];
+  /** The cursor of the next page, if there is one. */
+  #next: string | undefined;
+  #loads = 0;
+
+  constructor(transport: Transport, options: Options) {
+    this.#transport = transport;
+    this.#options = options;
+    let pause: number | undefined;
+    this.#search.addEventListener('input', () => {
+      clearTimeout(pause);
+      pause = setTimeout(() => this.#turn([]), typingPauseMs);
+    });
+    const filters = h('div', { class: 'filters' }, this.#search, this.#everyone);
+    const parts = [filters, this.#actions.problem, this.#empty, this.#list, this.#pager];
+    this.element = h('div', { class: 'call-list' }, ...parts);
+  }
+
+  async refresh(): Promise<void> {
+    const q = this.#search.value.trim();
+    const filters = { q, caller: this.#caller, in: this.#options.workspace, before: this.#cursors.at(-1) };
+    const query = new URLSearchParams({ limit: `${callsPerPage + 1}` }); // the extra one tells of another page
+    for (const [name, value] of Object.entries(filters)) if (value) query.set(name, value);
+
+    const load = ++this.#loads;
+    const { calls } = await request<{ calls: Call[] }>(this.#transport, 'GET', `/v1/calls?${query}`);
+    if (load !== this.#loads) return; // a later search has overtaken this one
+
+    const page = calls.slice(0, callsPerPage);
+    this.#next = calls.length > page.length ? page.at(-1)?.id : undefined;
+    this.#actions.problem.textContent = '';
+    const why = q || this.#caller ? 'No call matches.' : 'Nothing has run yet. Calls appear here as they start.';
+    fill(this.#empty, page.length === 0 && why);
+    this.#showGroups(page);
+    this.#showPager();
+  }
+
+  #showGroups(page: Call[]): void {
+    const previous = this.#groups;
+    this.#groups = new Map();
+    for (const caller of new Set(page.map((call) => call.caller))) {
+      const group = previous.get(caller) ?? this.#newGroup(caller);
+      group.rows.update(page.filter((call) => call.caller === caller));
+      this.#groups.set(caller, group);
+    }
+    const elements = [...this.#groups.values()].map((group) => group.element);
+    arrange(this.#list, elements);
+  }
+
+  #newGroup(caller: string): { element: HTMLElement; rows: CallRows } {
+    const rows = new CallRows(this.#options.link);
+    const name = shortCaller(caller);
+    const [kind = ''] = caller.split(':');
+    const about = kind === 'chat' ? caller.slice(caller.indexOf('/') + 1) : (kinds[kind] ?? '');
+    const header = h(
+      'div',
+      { class: 'group-header' },
+      h('h3', { title: caller }, visibleText(name)),
+      h('span', { class: 'muted' }, visibleText(about)),
+      h('button', { type: 'button', onclick: () => this.#filter(caller) }, 'Only these'),
+    );
+    return { element: h('div', { class: 'group', role: 'group', 'aria-label': name }, header, rows.element), rows };
+  }
+
+  #showPager(): void {
+    const isFirst = this.#cursors.length === 0;
+    this.#pager.hidden = isFirst && !this.#next;
+    this.#place.textContent = `Page ${this.#cursors.length + 1}`;
+    this.#newer.ariaDisabled = String(isFirst);
+    this.#older.ariaDisabled = String(!this.#next);
+  }
+
+  #filter(caller: string): void {
+    this.#caller = caller;
+    this.#everyone.hidden = !caller;
+    fill(this.#everyone, 'Show all, not only ', visibleText(shortCaller(caller)));
+    this.#list.classList.toggle('filtered', Boolean(caller));
+    (caller ? this.#everyone : this.#search).focus(); // the button that was pressed is gone
+    this.#turn([]);
+  }
+
+  #turnOlder(): void {
+    if (this.#next) this.#turn([...this.#cursors, this.#next]);
+  }
+
+  #turn(cursors: string[]): void {
+    this.#cursors = cursors;
+    this.#next = undefined;
+    this.refresh().then(
+      () => this.#search.scrollIntoView({ block: 'nearest' }),
+      (error) => this.#actions.report(error),
+    );
+  }
+}

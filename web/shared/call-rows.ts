@@ -1,0 +1,93 @@
+// Calls as rows that link to them. The document must adopt call-list.css.
+
+import { type Call, formatDuration, formatTime, isFinal, type Status, shortCaller } from './call.ts';
+import { arrange, fill, h } from './dom.ts';
+import { visibleText } from './visible.ts';
+
+/** Gives the address at which the embedding page shows a call. */
+export type CallLink = (id: string) => string;
+
+const tones: Record<Status, string> = {
+  pending: 'caution',
+  running: 'busy',
+  waiting: 'caution',
+  ok: 'good',
+  error: 'bad',
+  timeout: 'bad',
+  stopped: 'quiet',
+  denied: 'quiet',
+  lost: 'bad',
+};
+
+export function statusBadge({ status, exit_code }: Call): HTMLElement {
+  const failed = status === 'ok' && Boolean(exit_code);
+  return h('span', { class: `badge ${failed ? 'bad' : tones[status]}` }, failed ? `exit ${exit_code}` : status);
+}
+
+/** Shows how long a call took. While it runs, the clock ticks for as long as it is on the page. */
+export function duration(call: Call): HTMLElement {
+  const element = h('span', { class: 'duration' }, call.duration_ms > 0 && formatDuration(call.duration_ms));
+  if (isFinal(call.status) || call.status === 'pending') return element;
+  const start = Date.now() - call.duration_ms;
+  const clock = setInterval(() => {
+    element.textContent = formatDuration(Date.now() - start);
+    if (!element.isConnected) clearInterval(clock);
+  }, 500);
+  return element;
+}
+
+/** A list of calls. A row lasts as long as its call is listed, and so keeps the keyboard's focus. */
+export class CallRows {
+  readonly element = h('ul', { class: 'call-rows' });
+  readonly #link: CallLink;
+  #rows = new Map<string, Row>();
+
+  constructor(link: CallLink) {
+    this.#link = link;
+  }
+
+  update(calls: Call[]): void {
+    const previous = this.#rows;
+    this.#rows = new Map();
+    for (const call of calls) {
+      const row = previous.get(call.id) ?? new Row(call.id, this.#link(call.id));
+      row.update(call);
+      this.#rows.set(call.id, row);
+    }
+    const elements = [...this.#rows.values()].map((row) => row.element);
+    arrange(this.element, elements);
+  }
+}
+
+class Row {
+  readonly element: HTMLElement;
+  readonly #anchor: HTMLElement;
+  #shown = '';
+
+  constructor(id: string, href: string) {
+    this.#anchor = h('a', { href });
+    this.element = h('li', { 'data-call-id': id }, this.#anchor);
+  }
+
+  update(call: Call): void {
+    const state = JSON.stringify([call.status, call.changes, call.undone_by]);
+    if (state === this.#shown) return;
+    this.#shown = state;
+    this.element.dataset.status = call.status;
+    fill(
+      this.#anchor,
+      h('span', { class: 'status' }, statusBadge(call)),
+      h('span', { class: 'summary' }, visibleText(call.summary)),
+      h('span', { class: 'effect' }, effect(call)),
+      h('span', { class: 'caller', title: call.caller }, visibleText(shortCaller(call.caller))),
+      h('time', { datetime: call.created_at }, formatTime(call.created_at)),
+      duration(call),
+    );
+  }
+}
+
+function effect({ changes, undone_by }: Call): string {
+  if (undone_by) return 'undone';
+  const count = changes ? changes.added + changes.changed + changes.deleted : 0;
+  return count > 0 ? `± ${count.toLocaleString()} file${count === 1 ? '' : 's'}` : '';
+}
