@@ -15,7 +15,7 @@ import {
   render,
   runBlock,
 } from './support/chat-page.mjs';
-import { enterCode, launchExtension, pair, stopWorker, toolbar, widget } from './support/extension.mjs';
+import { approvalWindow, enterCode, launchExtension, pair, stopWorker, toolbar, widget } from './support/extension.mjs';
 import { startHost, until } from './support/host.mjs';
 
 const resultIn = (page, pattern = /#farhand result/) =>
@@ -36,7 +36,7 @@ test('in a chat page', async (t) => {
   };
   const answer = (id, block) => chatgptNew.assistant(id, chatgptNew.code(block));
 
-  await t.test('only blocks of the answer get toolbars, one a call, and problems are shown', async (t) => {
+  await t.test('E05 E06 only blocks of the answer get toolbars, one a call, and problems are shown', async (t) => {
     const { user, assistant, code } = chatgptNew;
     const messages = [
       user(code(runBlock('u', 'echo user'))),
@@ -52,7 +52,7 @@ test('in a chat page', async (t) => {
     assert.equal(await page.locator('farhand-call').count(), 2);
   });
 
-  await t.test('an answer that is still being written gets none', async (t) => {
+  await t.test('E03 an answer that is still being written gets none', async (t) => {
     const turn = (id) => claude.user(id) + claude.assistant(id, claude.code(runBlock(id, 'true')));
     const page = await open(t, 'https://claude.ai/new', claude, turn('a1') + turn('a2').replace('"false"', '"true"'));
     await toolbar(page, 0).reaches('ready');
@@ -63,7 +63,7 @@ test('in a chat page', async (t) => {
     await toolbar(page, 1).reaches('ready');
   });
 
-  await t.test('only a real click runs a call, and Stop ends it', async (t) => {
+  await t.test('E23 only a real click runs a call, and Stop ends it', async (t) => {
     const blocks = runBlock('a1', 'touch forged') + runBlock('a2', 'echo started; sleep 600');
     const page = await open(t, 'https://chatgpt.com/c/clicks', chatgptNew, answer('m1', blocks));
     await toolbar(page, 0).forgeClick('Run');
@@ -75,7 +75,7 @@ test('in a chat page', async (t) => {
     assert.ok(!existsSync(file('forged')));
   });
 
-  await t.test('a long CodeMirror block runs whole, and one whose model is out of reach not at all', async (t) => {
+  await t.test('E07 a long CodeMirror block runs whole, and one whose model is out of reach not at all', async (t) => {
     const script = `n=0\n${'n=$((n+1))\n'.repeat(2000)}echo "counted $n"`;
     const lines = runBlock('a2', 'echo part')
       .split('\n')
@@ -94,7 +94,7 @@ test('in a chat page', async (t) => {
     ['chatgpt', chatgptOld, 'https://chatgpt.com/', '/c/named'],
     ['claude', claude, 'https://claude.ai/new', '/chat/0b9f6c1e-7d42-4c55-9a31-5e8f2a6d4b70'],
   ]) {
-    await t.test(`on ${name}, a call stays the same call wherever it is seen again`, async (t) => {
+    await t.test(`E01 E02 E24 E26 on ${name}, a call stays the same call wherever it is seen again`, async (t) => {
       const block = layout.code(runBlock('a1', `printf x >> ${name}; ${waitFor(`${name}-gate`)}; echo finished`));
       const turn = (id) => layout.user('Again') + layout.assistant(id, block);
       const page = await open(t, start, layout, turn('m1'));
@@ -123,7 +123,7 @@ test('in a chat page', async (t) => {
     });
   }
 
-  await t.test('a result does not follow the user into another chat, and waits in its own', async (t) => {
+  await t.test('E24 a result does not follow the user into another chat, and waits in its own', async (t) => {
     const messages = answer('m1', runBlock('a1', `${waitFor('away')}; echo back`));
     const page = await open(t, 'https://chatgpt.com/c/here', chatgptNew, messages);
     await toolbar(page).click('Run');
@@ -137,7 +137,7 @@ test('in a chat page', async (t) => {
     await resultIn(page, /^back$/m);
   });
 
-  await t.test('a call that leaves the sandbox says why it waits, and where to approve it', async (t) => {
+  await t.test('a call that leaves the sandbox says why it waits, and opens the approval window', async (t) => {
     const page = await open(
       t,
       'https://chatgpt.com/c/ask',
@@ -147,6 +147,7 @@ test('in a chat page', async (t) => {
     await toolbar(page).click('Run');
     await toolbar(page).reaches('pending');
     const [, id] = (await toolbar(page).text()).match(/Why it waits: .+ dashboard, or with farhand approve (\w+)/);
+    await (await approvalWindow(context)).getByText('echo allowed').first().waitFor();
     await host.cli('approve', id);
     await resultIn(page, /^allowed$/m);
   });
@@ -160,7 +161,7 @@ test('in a chat page', async (t) => {
     await resultIn(page, /status=waiting.*status=stopped/s);
   });
 
-  await t.test('the worker is stopped mid-call, and the output goes on', async (t) => {
+  await t.test('E19 the worker is stopped mid-call, and the output goes on', async (t) => {
     const messages = answer('m1', runBlock('a1', `echo before; ${waitFor('woken')}; echo after`));
     const page = await open(t, 'https://chatgpt.com/c/sleep', chatgptNew, messages);
     await toolbar(page).click('Run');
@@ -171,13 +172,13 @@ test('in a chat page', async (t) => {
     await resultIn(page);
   });
 
-  await t.test('one click puts the instructions into an empty chat', async (t) => {
+  await t.test('E11 one click puts the instructions into an empty chat', async (t) => {
     const page = await open(t, 'https://claude.ai/new', claude, '');
     await widget(page, 'farhand-dock').click('Add farhand instructions');
     assert.equal((await resultIn(page, /#farhand run/)).trim(), (await host.cli('instructions')).trim());
   });
 
-  await t.test('with no composer, the result is kept and can be copied', async (t) => {
+  await t.test('E15 with no composer, the result is kept and can be copied', async (t) => {
     const page = await open(t, 'https://chatgpt.com/c/gone', chatgptNew, answer('m1', runBlock('a1', 'echo kept')));
     await page.locator('#live').evaluate((form) => form.remove());
     await toolbar(page).click('Run');

@@ -21,7 +21,7 @@ export interface HostReply {
 /** What a chat page may ask. `key` names one call of the page; see content/blocks.ts. */
 export interface ChatApi {
   /** Sends a request to the chat's host, with the rights of that chat. */
-  request(params: HostRequest & { key?: string | undefined }): Promise<HostReply>;
+  request(params: HostRequest): Promise<HostReply>;
   /** Notes that this tab is about to run a call, and so is owed its result. */
   own(params: { key: string }): Promise<void>;
   /** Answers true to one tab, once, for each status of a call: that tab inserts the result. */

@@ -26,8 +26,16 @@ function mountCode() {
 }
 mountCode();
 
+const draft = () => composer.state.doc.textBetween(0, composer.state.doc.content.size, '\n', '\n');
+const sent = [];
+document.querySelector('[data-testid="send-button"]')?.addEventListener('click', () => {
+  sent.push(draft());
+  send(composer.state, composer.dispatch);
+});
+
 window.chat = {
-  draft: () => composer.state.doc.textBetween(0, composer.state.doc.content.size, '\n', '\n'),
+  draft,
+  sent,
   render(html, path) {
     if (path) history.pushState(null, '', path);
     document.querySelector('main').innerHTML = markup.createHTML(html);

@@ -20,6 +20,7 @@ const styles = `
   pre { margin: 0; padding: 12px 14px; border-radius: 10px; background: #8882; font-size: 12.5px; }
   .ProseMirror { min-height: 3em; padding: 12px; border: 1px solid #8886; border-radius: 16px; white-space: pre-wrap; }
   .ProseMirror p { margin: 0; }
+  .columns { display: flex; }
   .cm-scroller { max-height: 200px; overflow: auto; }`;
 
 const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
@@ -35,7 +36,9 @@ export const chatgptOld = {
     `<pre><div class="cm-content"><span>${escaped(text).replaceAll('\n', '</span><br><span>')}</span></div></pre>`,
   user: (html) => `<div data-message-author-role="user">${html}</div>`,
   assistant: (id, html) => `<div data-message-author-role="assistant" data-message-id="${id}">${html}</div>`,
-  composer: '<form><div id="prompt-textarea" data-prosemirror></div></form>',
+  composer: `<form><div id="prompt-textarea" data-prosemirror></div><input type="file" multiple hidden>
+    <button type="button" data-testid="send-button">Send</button></form>`,
+  stop: '<button data-testid="stop-button">Stop answering</button>',
 };
 
 export const chatgptNew = {
@@ -80,6 +83,9 @@ export async function openChat(context, url, layout, messages) {
 
 /** The composer's text, from ProseMirror's own state and not from the document. */
 export const draftOf = (page) => page.evaluate(() => window.chat.draft());
+
+/** The messages that the send button has sent. */
+export const sentBy = (page) => page.evaluate(() => window.chat.sent);
 
 /** Replaces the messages without a load, and the path too if one is given. */
 export const render = (page, html, path) => page.evaluate((args) => window.chat.render(...args), [html, path]);

@@ -51,6 +51,9 @@ function outlineOf(site: Site): Outline<Reading> {
   return current;
 }
 
+/** The messages in the page, oldest first. */
+export const findMessages = (site: Site): readonly Message[] => outlineOf(site).messages;
+
 /** Stops following the page, until it is next asked about. */
 export function forgetPage(): void {
   current?.close();

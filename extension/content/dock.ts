@@ -1,23 +1,59 @@
-// The one control that belongs to a whole chat: the button that teaches the model to write calls.
+// The controls that belong to a whole chat: the instructions, and the switches for hands-off work.
 
-import { h } from '../../web/shared/dom.ts';
+import { fill, h } from '../../web/shared/dom.ts';
+import { type ChatState, paces, type Switches } from '../loop-messages.ts';
 import { messageOf } from '../messages.ts';
 import { button, shadowed } from './shadow.ts';
 
-const problemMs = 12_000;
+const warning =
+  'Many sites forbid automated use in their terms, and some have suspended accounts for it. With auto-run on, whatever the model writes runs without your reading it first.';
+
+interface Actions {
+  addInstructions(): Promise<void>;
+  set(switches: Partial<Switches>): Promise<void>;
+  stop(): Promise<void>;
+}
 
 export class Dock {
-  private readonly problem = h('p', { role: 'status' });
   private readonly element: HTMLElement;
-  private timer: ReturnType<typeof setTimeout> | undefined;
+  private readonly message = h('div', { class: 'card', role: 'status' });
+  private readonly activity = h('p', { role: 'status' });
+  private readonly progress: HTMLElement;
+  private readonly switches: Record<'autoRun' | 'autoSend', HTMLElement>;
+  private readonly paces: Map<number, HTMLElement>;
+  private state: ChatState | undefined;
 
-  constructor(addInstructions: () => Promise<void>) {
-    const add = button('Add farhand instructions', () => {
-      this.say('');
-      addInstructions().catch((error) => this.say(messageOf(error)));
-    });
+  constructor(actions: Actions) {
+    const control = (label: string, action: () => Promise<void>) =>
+      button(label, () => {
+        this.say('');
+        action().catch((error) => this.say(messageOf(error)));
+      });
+    const flip = (name: 'autoRun' | 'autoSend') => () => actions.set({ [name]: !this.state?.[name] });
+    this.switches = { autoRun: control('Auto-run', flip('autoRun')), autoSend: control('Auto-send', flip('autoSend')) };
+    this.paces = new Map(paces.map((pace) => [pace, control(`${pace} s`, () => actions.set({ paceSeconds: pace }))]));
+    const settings = h(
+      'div',
+      { class: 'card', role: 'group', 'aria-label': 'Hands-off work in this chat', hidden: true },
+      h('b', {}, 'Hands-off work in this chat'),
+      h('p', { class: 'soft' }, warning),
+      h('div', { class: 'row' }, ...Object.values(this.switches)),
+      h('div', { class: 'row' }, h('span', { class: 'soft' }, 'Between messages'), ...this.paces.values()),
+    );
+
+    const stop = control('Stop hands-off', actions.stop);
+    stop.className = 'danger';
+    this.progress = h('div', { class: 'card', hidden: true }, this.activity, stop);
+
+    const add = control('Add farhand instructions', actions.addInstructions);
     add.title = 'Put the text that teaches the model to use your machine into the message box';
-    this.element = shadowed('farhand-dock', h('div', { class: 'dock' }, add, this.problem));
+    const open = button('Hands-off', () => {
+      settings.hidden = !settings.hidden;
+      open.ariaExpanded = String(!settings.hidden);
+    });
+    open.ariaExpanded = 'false';
+    const cards = h('div', { class: 'cards' }, settings, this.progress, this.message);
+    this.element = shadowed('farhand-dock', h('div', { class: 'dock' }, h('div', { class: 'tabs' }, add, open), cards));
   }
 
   show(shown: boolean): void {
@@ -25,9 +61,24 @@ export class Dock {
     else if (!this.element.isConnected) document.body.append(this.element);
   }
 
-  private say(text: string): void {
-    this.problem.textContent = text;
-    clearTimeout(this.timer);
-    if (text) this.timer = setTimeout(() => this.say(''), problemMs);
+  showState(state: ChatState, activity: string): void {
+    const { autoRun, autoSend, turns, cap, stoppedBecause } = state;
+    const isOn = autoRun || autoSend;
+    // The loop turns its own copy off before the worker answers, so this keeps another.
+    const wasOn = this.state?.autoRun || this.state?.autoSend;
+    this.state = { ...state };
+    if (wasOn && !isOn && stoppedBecause) this.say(`Hands-off work has stopped. ${stoppedBecause}`);
+    if (isOn && !wasOn) this.say('');
+
+    this.switches.autoRun.ariaPressed = String(autoRun);
+    this.switches.autoSend.ariaPressed = String(autoSend);
+    for (const [pace, choice] of this.paces) choice.ariaPressed = String(pace === state.paceSeconds);
+    this.progress.hidden = !isOn;
+    const heading = autoSend ? `Hands-off: ${turns} of ${cap} sent` : 'Auto-run is on';
+    fill(this.activity, isOn && h('b', {}, heading), isOn && activity && `\n${activity}`);
+  }
+
+  say(text: string): void {
+    fill(this.message, text && h('p', {}, text), text && button('Dismiss', () => this.say('')));
   }
 }

@@ -3,6 +3,7 @@
 import type { Call, Status } from '../../web/shared/call.ts';
 import { decode, HostError, type Reply, request, type Transport } from '../../web/shared/transport.ts';
 import { fromBase64 } from '../base64.ts';
+import type { Introduction, LoopApi } from '../loop-messages.ts';
 import { ask, type ChatApi } from '../messages.ts';
 
 /** A call as the model wrote it. `id` is the model's own name for it. */
@@ -28,16 +29,21 @@ function succeeded(reply: Reply): Reply {
   return reply;
 }
 
+type Api = ChatApi & LoopApi;
+type Answer<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
+
 export class Host {
+  private introduced = () => Promise.resolve();
+
   constructor(private readonly conversation: string) {}
 
   async instructions(): Promise<string> {
-    const reply = await this.transport()({ method: 'GET', path: '/v1/instructions' });
+    const reply = await this.transport({ method: 'GET', path: '/v1/instructions' });
     return new TextDecoder().decode(succeeded(reply).body);
   }
 
   async parse(text: string): Promise<Parsed> {
-    return decode(succeeded(await this.transport()({ method: 'POST', path: '/v1/parse', body: text })));
+    return decode(succeeded(await this.transport({ method: 'POST', path: '/v1/parse', body: text })));
   }
 
   /** Finds the last attempt at a call, from number `from` on. It only reads, and so can never run one. */
@@ -45,7 +51,7 @@ export class Host {
     let last: Attempt | undefined;
     for (let number = from; ; number++) {
       const path = `/v1/calls?key=${key}.${number}`;
-      const [call] = (await request<{ calls: Call[] }>(this.transport(key), 'GET', path)).calls;
+      const [call] = (await request<{ calls: Call[] }>(this.transport, 'GET', path)).calls;
       if (!call) return last;
       last = { number, call };
     }
@@ -55,30 +61,56 @@ export class Host {
   async run(key: string, number: number, { tool, args }: WrittenCall): Promise<Attempt> {
     await this.ask('own', { key });
     const body = { tool, args, key: `${key}.${number}`, wait: 0 };
-    return { number, call: await request(this.transport(key), 'POST', '/v1/calls', { body }) };
+    return { number, call: await request(this.transport, 'POST', '/v1/calls', { body }) };
   }
 
-  call(key: string, id: string): Promise<Call> {
-    return request(this.transport(key), 'GET', `/v1/calls/${id}?wait=0`);
+  call(id: string): Promise<Call> {
+    return request(this.transport, 'GET', `/v1/calls/${id}?wait=0`);
   }
 
-  stop(key: string, id: string): Promise<Call> {
-    return request(this.transport(key), 'POST', `/v1/calls/${id}/stop`);
+  stop(id: string): Promise<Call> {
+    return request(this.transport, 'POST', `/v1/calls/${id}/stop`);
+  }
+
+  images({ id, images = [] }: Call): Promise<File[]> {
+    const fetchImage = async ({ path, media_type }: (typeof images)[number], index: number) => {
+      const { body } = succeeded(await this.transport({ method: 'GET', path: `/v1/calls/${id}/images/${index}` }));
+      return new File([body.slice()], path.replace(/^.*[\\/]/, ''), { type: media_type });
+    };
+    return Promise.all(images.map(fetchImage));
+  }
+
+  async isHalted(): Promise<boolean> {
+    return (await request<{ halted: boolean }>(this.transport, 'GET', '/v1/self')).halted;
   }
 
   claim(key: string, status: Status): Promise<boolean> {
     return this.ask('claim', { key, status });
   }
 
-  /** Requests about a call carry its key, by which the worker knows a new chat under its new address. */
-  transport(key?: string): Transport {
-    return async ({ method, path, body }) => {
-      const reply = await this.ask('request', { key, method, path, body });
-      return { ...reply, body: fromBase64(reply.body) };
+  /** Tells the worker what the page shows. It decides by that which chat this is, so all later messages wait for it. */
+  introduce(page: Promise<Introduction>): void {
+    const earlier = this.introduced;
+    const send = async () => ask<void>({ name: 'introduce', params: await page, conversation: this.conversation });
+    let sent: Promise<void> | undefined;
+    this.introduced = () => {
+      sent ??= earlier()
+        .then(send)
+        .catch((error) => {
+          sent = undefined; // The next message tries again.
+          throw error;
+        });
+      return sent;
     };
   }
 
-  private ask<Name extends keyof ChatApi>(name: Name, params: Parameters<ChatApi[Name]>[0]) {
-    return ask<Awaited<ReturnType<ChatApi[Name]>>>({ name, params, conversation: this.conversation });
+  readonly transport: Transport = async ({ method, path, body }) => {
+    const reply = await this.ask('request', { method, path, body });
+    return { ...reply, body: fromBase64(reply.body) };
+  };
+
+  async ask<Name extends keyof Api>(name: Name, params: Parameters<Api[Name]>[0]): Promise<Answer<Name>> {
+    await this.introduced();
+    return ask<Answer<Name>>({ name, params, conversation: this.conversation });
   }
 }

@@ -4,41 +4,70 @@ import { h } from '../../web/shared/dom.ts';
 import { persist } from '../../web/shared/transport.ts';
 import { digest } from '../digest.ts';
 import { messageOf } from '../messages.ts';
-import type { Block } from './blocks.ts';
-import { Runner, type Surroundings } from './runner.ts';
-import { shadowed } from './shadow.ts';
+import type { Parsed, WrittenCall } from './host.ts';
+import { correction } from './result.ts';
+import { type Past, Runner, type Surroundings } from './runner.ts';
+import { button, shadowed } from './shadow.ts';
 
-const partialProblem =
-  'Only part of this block is in the page, so it cannot be run. Reload the page, or ask the model for a shorter block.';
-const streamingWarning =
-  'The site still shows this answer as being written. Check that it is complete before you run it.';
+const stuckWarning = 'The site still shows this answer as being written. Check that it is complete before you run it.';
 
-function notice(lines: string[]): HTMLElement {
-  const paragraphs = lines.map((line) => h('p', {}, line));
-  return shadowed(
-    'farhand-notice',
-    h('div', { class: 'notice', role: 'status' }, h('b', {}, 'farhand'), ...paragraphs),
-  );
+export interface Source {
+  text: string;
+  /** A call's key is the hash of this and its place in the text. */
+  identity: string;
+  element: Element;
+  /** Why the text is not all there, if it is not. */
+  refusal?: string | undefined;
+  /** It has stopped changing, but the site says that it is still being written. */
+  isStuck?: boolean;
+  /** The user chose it, so if it holds no call it is a script. */
+  isSelection?: boolean;
+  /** Where the site names no messages, a regenerated answer has the old one's keys, and these attempts are not its own. */
+  earlierAttempts?: ReadonlyMap<string, number> | undefined;
 }
 
 export class Panel {
+  runners: Runner[] = [];
+  /** What the host found wrong with the block. */
+  problems: string[] = [];
+  /** What keeps the block from being read or parsed. */
+  trouble: string | undefined;
+  isLoading = false;
+
   private readonly closing = new AbortController();
-  private runners: Runner[] = [];
   private notice: HTMLElement | undefined;
   private noticeText = '';
   private anchor: Element;
 
   constructor(
-    block: Block,
+    private readonly source: Source,
     private readonly around: Surroundings,
   ) {
-    this.anchor = block.element;
-    if (block.whole) void this.load(block);
-    else this.say([partialProblem]);
+    this.anchor = source.element;
+    if (source.refusal) this.explain(source.refusal);
+    else void this.load();
   }
 
   get elements(): HTMLElement[] {
-    return [...this.runners.map((runner) => runner.element), ...(this.notice ? [this.notice] : [])];
+    return [...this.runners.map((runner) => runner.toolbar.element), ...(this.notice ? [this.notice] : [])];
+  }
+
+  /** The same in every tab, and another once the answer is regenerated. */
+  get name(): string {
+    return [this.source.identity, ...this.runners.map(({ past }) => past.first)].join();
+  }
+
+  /** The block turned out to be none of farhand's business. */
+  get isEmpty(): boolean {
+    return !this.isLoading && this.elements.length === 0;
+  }
+
+  get isStuck(): boolean {
+    return Boolean(this.source.isStuck);
+  }
+
+  get isClosed(): boolean {
+    return this.closing.signal.aborted;
   }
 
   /** Moves only what is out of place: a move drops focus, and is itself a change to the page. */
@@ -62,35 +91,65 @@ export class Panel {
   }
 
   /** Keeps trying, so that the toolbars appear by themselves once the host is paired and in reach. */
-  private async load(block: Block): Promise<void> {
-    const explain = (error: unknown) => this.say([messageOf(error)]);
-    await persist(() => this.around.limit(() => this.build(block)), this.closing.signal, explain).catch(explain);
+  private async load(): Promise<void> {
+    const explain = (error: unknown) => this.explain(messageOf(error));
+    this.isLoading = true;
+    await persist(() => this.around.limit(() => this.build()), this.closing.signal, explain).catch(explain);
+    this.isLoading = false;
   }
 
-  private async build(block: Block): Promise<void> {
+  private async build(): Promise<void> {
     const { signal } = this.closing;
     signal.throwIfAborted();
-    const { calls, problems } = await this.around.host.parse(block.text);
+    const { calls, problems } = await this.parse();
     // A toolbar shows only once its past is known, so a call that has run never looks ready.
-    const pasts = await Promise.all(
-      calls.map(async (call, index) => {
-        const key = await digest(block.identity, index);
-        return { call, key, last: await this.around.host.lastAttempt(key, 0) };
-      }),
-    );
+    const pasts = await Promise.all(calls.map((call, index) => this.pastOf(call, index)));
     signal.throwIfAborted();
-    this.runners = pasts.map(({ call, key, last }) => new Runner(call, key, last, this.around, signal));
-    this.say(problems.map(({ line, message }) => `Line ${line}: ${message}`));
-    if (block.streaming) for (const runner of this.runners) runner.warn(streamingWarning);
+    this.runners = pasts.map((past) => new Runner(past, this.around, signal));
+    this.problems = problems.map(({ line, message }) => `Line ${line}: ${message}`);
+    this.trouble = undefined;
+    this.say(this.problems);
+    if (this.isStuck) for (const runner of this.runners) runner.warn(stuckWarning);
+  }
+
+  private async parse(): Promise<Parsed> {
+    const { text, isSelection } = this.source;
+    const parsed = await this.around.host.parse(text);
+    if (!isSelection || parsed.calls.length + parsed.problems.length > 0) return parsed;
+    return { calls: [{ id: 'selection', tool: 'run', args: { script: text } }], problems: [] };
+  }
+
+  private async pastOf(written: WrittenCall, index: number): Promise<Past> {
+    const { host } = this.around;
+    const { identity, text, earlierAttempts } = this.source;
+    const key = await digest(identity, index);
+    const last = await host.lastAttempt(key, 0);
+    const first = last ? await host.ask('firstAttempt', { key, atLeast: earlierAttempts?.get(key) ?? 0 }) : 0;
+    return { written, source: text, key, first, last: last && last.number >= first ? last : undefined };
+  }
+
+  private explain(trouble: string): void {
+    this.trouble = trouble;
+    this.say([trouble]);
   }
 
   private say(lines: string[]): void {
-    if (this.closing.signal.aborted) return;
+    if (this.isClosed) return;
     if (lines.join('\n') !== this.noticeText) {
       this.noticeText = lines.join('\n');
       this.notice?.remove();
-      this.notice = lines.length > 0 ? notice(lines) : undefined;
+      this.notice = lines.length > 0 ? this.noticeOf(lines) : undefined;
     }
     this.placeAfter(this.anchor);
+  }
+
+  private noticeOf(lines: string[]): HTMLElement {
+    const failure = h('p');
+    const correct = button('Add a correction', () => {
+      this.around.outbox.add([correction(this.problems)]).catch((error) => failure.replaceChildren(messageOf(error)));
+    });
+    correct.title = 'Put a note that tells the model what was wrong into the message box';
+    const parts = [h('b', {}, 'farhand'), ...lines.map((line) => h('p', {}, line)), !this.trouble && correct, failure];
+    return shadowed('farhand-notice', h('div', { class: 'notice', role: 'status' }, ...parts));
   }
 }

@@ -1,6 +1,7 @@
 // Shows what a call will do as the host read it, which is what counts if the page displays
 // something else.
 
+import { diff } from '../../web/shared/diff.ts';
 import { h } from '../../web/shared/dom.ts';
 import { visibleText } from '../../web/shared/visible.ts';
 import type { WrittenCall } from './host.ts';
@@ -9,12 +10,17 @@ const summaryChars = 200;
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 
+/** The arguments that hold a file's text before and after. A write's "before" is not known here. */
+const changes: Record<string, [string, string]> = { edit: ['old', 'new'], write: ['', 'content'] };
+
 /** One line that names the call, and unfolds to every argument in full. */
 export function planView({ tool, args }: WrittenCall): HTMLElement {
   const entries = Object.entries(args).map(([name, value]) => ({ name, text: asText(value) }));
   const main = entries.find(({ name }) => name === 'script' || name === 'path') ?? entries[0];
   const [first = '', ...rest] = main?.text.trim().split('\n') ?? [];
-  const chips = entries
+  const change = changes[tool];
+  const listed = entries.filter(({ name }) => !change?.includes(name));
+  const chips = listed
     .filter((entry) => entry !== main)
     .map(({ name, text }) =>
       text.length > 40 || text.includes('\n') ? name : `${name}=${text.replace(/^\[|]$|"/g, '')}`,
@@ -28,6 +34,8 @@ export function planView({ tool, args }: WrittenCall): HTMLElement {
     h('code', {}, visibleText(first.slice(0, summaryChars))),
     ...chips.map((chip) => h('span', { class: 'chip' }, visibleText(chip))),
   );
-  const rows = entries.flatMap(({ name, text }) => [h('dt', {}, visibleText(name)), h('dd', {}, visibleText(text))]);
-  return h('details', { class: 'plan' }, summary, h('dl', {}, ...rows));
+  const rows = listed.flatMap(({ name, text }) => [h('dt', {}, visibleText(name)), h('dd', {}, visibleText(text))]);
+  const details = h('details', { class: 'plan' }, summary, h('dl', {}, ...rows));
+  if (!change) return details;
+  return h('div', {}, details, diff(asText(args[change[0]] ?? ''), asText(args[change[1]] ?? '')));
 }

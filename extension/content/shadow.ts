@@ -1,12 +1,14 @@
 // What all of farhand's elements in a page have in common.
 
+import diffCss from '../../web/shared/diff.css';
 import { h } from '../../web/shared/dom.ts';
 import liveViewCss from '../../web/shared/live-view.css';
+import dockCss from './dock.css';
 import css from './style.css';
 
 // A constructed sheet, unlike a <style>, is beyond the reach of the page's content security policy.
 const sheet = new CSSStyleSheet();
-sheet.replaceSync(liveViewCss + css);
+sheet.replaceSync(liveViewCss + diffCss + css + dockCss);
 
 /** An element whose contents the page can neither read nor click. */
 export function shadowed(tag: string, content: HTMLElement): HTMLElement {
@@ -14,6 +16,8 @@ export function shadowed(tag: string, content: HTMLElement): HTMLElement {
   const root = element.attachShadow({ mode: 'closed' });
   root.adoptedStyleSheets = [sheet];
   root.append(content);
+  // Sites send stray keys to their composer, which would take Space and Enter from our buttons.
+  for (const type of ['keydown', 'keypress', 'keyup']) root.addEventListener(type, (event) => event.stopPropagation());
   return element;
 }
 
@@ -22,7 +26,7 @@ export function button(label: string, action: () => void): HTMLButtonElement {
   const element = h('button', { type: 'button' }, label);
   element.addEventListener('click', (event) => {
     event.stopPropagation();
-    if (event.isTrusted && event.detail <= 1) action();
+    if (event.isTrusted && event.detail <= 1 && !element.ariaDisabled) action();
   });
   return element;
 }

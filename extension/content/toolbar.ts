@@ -5,10 +5,11 @@ import { h } from '../../web/shared/dom.ts';
 import { LiveView } from '../../web/shared/live-view.ts';
 import { messageOf } from '../messages.ts';
 import type { WrittenCall } from './host.ts';
+import { imageView } from './images.ts';
 import { planView } from './plan.ts';
 import { button, shadowed } from './shadow.ts';
 
-type Action = 'run' | 'stop' | 'insert';
+type Action = 'run' | 'stop' | 'insert' | 'copyCall' | 'copyResult';
 
 const labels: Record<Status, string> = {
   pending: 'Needs approval',
@@ -35,14 +36,23 @@ function toneOf({ status, exit_code }: Call): string {
 /** There is no button for this: a page can cover, move or imitate whatever is drawn inside it. */
 function approvalHint({ id, approval }: Call): (string | Node)[] {
   const why = approval ? `Why it waits: ${approval.reason.replace(/\.$/, '')}. ` : '';
-  return [`${why}Approve it in the dashboard, or with `, h('code', {}, `farhand approve ${id}`), '.'];
+  return [
+    `${why}Approve it in farhand's own window, in the dashboard, or with `,
+    h('code', {}, `farhand approve ${id}`),
+    '.',
+  ];
+}
+
+function flash(element: HTMLElement): void {
+  element.animate({ backgroundColor: ['#22a55988', 'transparent'] }, 900);
 }
 
 export class Toolbar {
   readonly element: HTMLElement;
+  isSkipped = false;
   private readonly buttons: Record<Action, HTMLButtonElement>;
   private readonly busy = new Set<Action>();
-  private readonly copySlot = h('span');
+  private readonly images = h('div', { class: 'images' });
   private readonly status = h('span', { class: 'status', role: 'status' }, 'Ready');
   private readonly time = h('span', { class: 'time' });
   private readonly detail = h('p', { class: 'detail' });
@@ -54,16 +64,15 @@ export class Toolbar {
 
   constructor(written: WrittenCall, actions: Record<Action, () => Promise<void>>, closed: AbortSignal) {
     const make = (label: string, action: Action) => button(label, () => void this.perform(action, actions[action]));
-    this.buttons = { run: make('Run', 'run'), stop: make('Stop', 'stop'), insert: make('Insert', 'insert') };
-    const controls = h(
-      'div',
-      { class: 'controls' },
-      ...Object.values(this.buttons),
-      this.copySlot,
-      this.status,
-      this.time,
-    );
-    const parts = [planView(written), controls, this.detail, this.problem, this.view.element];
+    this.buttons = {
+      run: make('Run', 'run'),
+      stop: make('Stop', 'stop'),
+      insert: make('Insert', 'insert'),
+      copyCall: make('Copy call', 'copyCall'),
+      copyResult: make('Copy result', 'copyResult'),
+    };
+    const controls = h('div', { class: 'controls' }, ...Object.values(this.buttons), this.status, this.time);
+    const parts = [planView(written), controls, this.detail, this.problem, this.view.element, this.images];
     this.element = shadowed(
       'farhand-call',
       h('div', { class: 'call', role: 'group', 'aria-label': `farhand call ${written.id}` }, ...parts),
@@ -77,7 +86,7 @@ export class Toolbar {
   begin(call: Call): void {
     this.view.clear();
     this.hasOutput = false;
-    this.copySlot.replaceChildren();
+    this.images.replaceChildren();
     this.say('');
     this.show(call);
   }
@@ -101,6 +110,18 @@ export class Toolbar {
     }
   }
 
+  /** It stays ready, since the user may still run it. */
+  showSkipped(because: string): void {
+    this.isSkipped = true;
+    this.status.textContent = 'Skipped';
+    this.say('');
+    this.detail.textContent = `Not run: ${because}.`;
+  }
+
+  showImages(files: File[]): void {
+    this.images.replaceChildren(...files.map(imageView));
+  }
+
   /** A call that printed nothing may still have something to say, such as why it failed. */
   end(call: Call): void {
     if (call === this.call && !this.hasOutput) this.detail.textContent = call.text;
@@ -120,22 +141,13 @@ export class Toolbar {
     if (this.problem.textContent !== problem) this.problem.textContent = problem;
   }
 
-  /** The way out when a result cannot be inserted. */
-  offerCopy(result: string): void {
-    const copy = () =>
-      navigator.clipboard.writeText(result).then(
-        () => this.say('Copied. Paste it into the message box.'),
-        (error) => this.say(`The browser refused to copy: ${messageOf(error)}`),
-      );
-    this.copySlot.replaceChildren(button('Copy', () => void copy()));
-  }
-
   private async perform(action: Action, work: () => Promise<void>): Promise<void> {
     this.busy.add(action);
     this.enableButtons();
     this.say('');
     try {
       await work();
+      if (action === 'copyCall' || action === 'copyResult') flash(this.buttons[action]);
     } catch (error) {
       this.say(messageOf(error));
     } finally {
@@ -149,8 +161,11 @@ export class Toolbar {
     const isLive = call !== undefined && !isFinal(call.status);
     buttons.run.textContent = call && !isLive ? 'Run again' : 'Run';
     buttons.run.classList.toggle('primary', !call);
-    buttons.run.disabled = isLive || busy.has('run');
-    buttons.stop.disabled = !isLive || busy.has('stop');
-    buttons.insert.disabled = !call || call.status === 'pending' || busy.has('insert');
+    const hasResult = call !== undefined && call.status !== 'pending';
+    const enabled = { run: !isLive, stop: isLive, insert: hasResult, copyCall: true, copyResult: hasResult };
+    for (const action of Object.keys(buttons) as Action[]) {
+      // Not `disabled`, which would drop the keyboard's focus out of the toolbar at each press.
+      buttons[action].ariaDisabled = enabled[action] && !busy.has(action) ? null : 'true';
+    }
   }
 }

@@ -27,7 +27,15 @@ interface Auto extends Switches {
 const slotOf = async (place: Place) => `auto.1:${(await chatAt(place)).caller}`;
 
 async function load(slot: string): Promise<Auto> {
-  const initial = { autoRun: false, autoSend: false, paceSeconds: 10, turns: 0, sentAt: 0, answers: [], firstAttempts: {} };
+  const initial = {
+    autoRun: false,
+    autoSend: false,
+    paceSeconds: 10,
+    turns: 0,
+    sentAt: 0,
+    answers: [],
+    firstAttempts: {},
+  };
   return (await chrome.storage.session.get<Record<string, Auto>>(slot))[slot] ?? initial;
 }
 

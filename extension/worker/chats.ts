@@ -7,9 +7,10 @@ import { toBase64 } from '../base64.ts';
 import { digest } from '../digest.ts';
 import type { Introduction } from '../loop-messages.ts';
 import type { ChatApi } from '../messages.ts';
-import { conversationAt, siteAt } from '../site.ts';
+import { conversationAt } from '../site.ts';
 import { chooseHost, linkTo, versionNotice } from './hosts.ts';
 import { NewChats, shows } from './new-chats.ts';
+import { siteFor } from './sites.ts';
 import { chats, owed } from './store.ts';
 
 /** What a tab shows, as the browser tells it. */
@@ -19,10 +20,10 @@ export interface Place {
   conversation: string;
 }
 
-export function placeOf(tab: chrome.tabs.Tab): Place | undefined {
+export async function placeOf(tab: chrome.tabs.Tab): Promise<Place | undefined> {
   if (tab.id === undefined || !tab.url) return undefined;
   const url = new URL(tab.url);
-  const site = siteAt(url);
+  const site = await siteFor(url);
   return site && { tabId: tab.id, siteId: site.id, conversation: conversationAt(site, url) };
 }
 

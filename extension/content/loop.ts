@@ -1,0 +1,214 @@
+// Lets a chat go on by itself: it runs an answer that was seen to arrive, sends the results, and stops
+// or calls the user when it cannot. The worker has the last word on each step, since it alone sees
+// every tab. While both switches are off, this does nothing but mark answers as old.
+
+import { digest } from '../digest.ts';
+import type { ChatState, Switches } from '../loop-messages.ts';
+import { messageOf } from '../messages.ts';
+import type { Site } from '../site.ts';
+import { runBatch } from './batch.ts';
+import type { Block } from './blocks.ts';
+import type { Composer } from './composer.ts';
+import type { Host } from './host.ts';
+import { findObstacle } from './obstacle.ts';
+import type { Outbox } from './outbox.ts';
+import type { Panel } from './panel.ts';
+import type { Sight } from './sight.ts';
+import type { Visit } from './visit.ts';
+
+const stepMs = 250;
+/** How long an answer must stand still: a site's sign can drop out between thinking and answering. */
+const steadyMs = 750;
+/** The same, if no sign was seen or no call has come, so that the quiet is all there is to go by. */
+const unsureMs = 4_000;
+/** How long a site may take to begin an answer. */
+const silenceMs = 120_000;
+/** How long after the user's last key nothing is sent. */
+const typingMs = 3_000;
+
+interface Parts {
+  site: Site;
+  host: Host;
+  composer: Composer;
+  outbox: Outbox;
+  visit: Visit;
+  closed: AbortSignal;
+  panelOf(block: Block): Panel | undefined;
+  /** Hears the state, and what the loop is doing or waiting for. */
+  onChange(state: ChatState, activity: string): void;
+}
+
+export class Loop {
+  private state: ChatState | undefined;
+  private activity = '';
+  private sight: Sight | undefined;
+  private isStepping = false;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private readonly judged = new WeakSet<Panel>();
+  private lastPlea = '';
+  private nextTurnAt = 0;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Asks the worker for the switches. */
+  async refresh(): Promise<void> {
+    this.state = await this.parts.host.ask('chatState', {});
+    this.parts.onChange(this.state, this.activity);
+    this.wake();
+  }
+
+  async set(switches: Partial<Switches>): Promise<void> {
+    // The user's "off" takes effect before the worker has heard of it.
+    if (this.state && (switches.autoRun === false || switches.autoSend === false)) Object.assign(this.state, switches);
+    await this.parts.host.ask('setSwitches', switches);
+    await this.refresh();
+  }
+
+  async stop(because: string, notify = true): Promise<void> {
+    if (this.state) Object.assign(this.state, { autoRun: false, autoSend: false });
+    await this.parts.host.ask('stopLoop', { because, notify });
+    await this.refresh();
+  }
+
+  see(sight: Sight): void {
+    this.sight = sight;
+    this.wake();
+  }
+
+  private get isOn(): boolean {
+    return Boolean(this.state?.autoRun || this.state?.autoSend) && !this.parts.closed.aborted;
+  }
+
+  private wake(): void {
+    const { sight, parts } = this;
+    if (this.isStepping || !this.state || !sight) return;
+    if (!this.isOn) {
+      if (!sight.isWriting && !parts.closed.aborted) parts.visit.settle();
+      return;
+    }
+    this.timer ??= setTimeout(async () => {
+      this.timer = undefined;
+      this.isStepping = true;
+      // A failure to stop means that the worker is out of reach, and without it nothing runs or is sent.
+      await this.step()
+        .catch((error) => (this.isOn ? this.stop(messageOf(error)) : undefined))
+        .catch(() => {});
+      this.isStepping = false;
+      this.wake();
+    }, stepMs);
+  }
+
+  private async step(): Promise<void> {
+    const { sight } = this;
+    const { site, visit, panelOf } = this.parts;
+    if (!this.isOn || !sight) return;
+    const blocks = sight.blocks.filter((block) => block.newest);
+    const panels = blocks.flatMap((block) => panelOf(block) ?? []);
+    const hasCalls = panels.length < blocks.length || panels.some((panel) => !panel.isEmpty);
+    const isAsking = visit.askedAt !== undefined;
+
+    const obstacle = findObstacle(site, isAsking && !hasCalls && !sight.isWriting ? sight.answers.at(-1) : undefined);
+    if (obstacle) return this.stop(obstacle);
+    if (visit.isAbandoned) return this.stop('You stopped the answer, so its calls were not run.', false);
+    if (sight.isWriting) {
+      if (!panels.some((panel) => panel.isStuck)) return this.say('The model is writing');
+      return this.plead('The site still shows its answer as being written. If it is complete, click Run.');
+    }
+    if (panels.length < blocks.length || panels.some((panel) => panel.isLoading)) {
+      const trouble = panels.find((panel) => panel.trouble)?.trouble;
+      return trouble ? this.plead(trouble) : undefined;
+    }
+
+    const { ms, sawSign } = visit.quiet;
+    if (ms < (sawSign && hasCalls ? steadyMs : unsureMs) && (isAsking || visit.isLive(blocks))) return;
+    if (hasCalls && panels.some((panel) => !this.judged.has(panel))) return this.answer(blocks, panels);
+    if (visit.askedAt === undefined) return this.send(panels);
+
+    if (!sawSign && performance.now() - visit.askedAt < silenceMs) return this.say('Waiting for the answer');
+    visit.settle();
+    if (this.parts.outbox.holds() === 'nothing') await this.plead('The model has made no further call.');
+  }
+
+  private async answer(blocks: Block[], panels: Panel[]): Promise<void> {
+    const { host, visit, outbox } = this.parts;
+    const isLive = visit.isLive(blocks);
+    const objection = objectionTo(blocks, panels);
+    const answer = await digest(...panels.map((panel) => panel.name));
+    const drives = !objection && (await host.ask('drive', { answer, isLive }));
+    for (const panel of panels) this.judged.add(panel);
+    const wasAsking = visit.askedAt !== undefined;
+    visit.settle();
+    if (!drives) {
+      const needsClick = isLive ? objection || !this.state?.autoRun : wasAsking;
+      return needsClick ? this.plead(objection ?? 'A call is waiting for you to click Run.') : undefined;
+    }
+
+    this.say('Running the calls');
+    const isNewest = () => this.sight?.blocks.some((block) => block.newest && block.identity === blocks[0]?.identity);
+    try {
+      const results = await runBatch(panels, outbox, () => Boolean(this.state?.autoRun && isNewest()));
+      await host.ask('release', {});
+      const wasEnded = results.some(({ status }) => status === 'denied' || status === 'stopped');
+      if (wasEnded && (await host.isHalted())) await this.stop('The host is halted.', false);
+    } catch (error) {
+      // An answer that a re-render took away is taken up again when it is back.
+      if (!panels.some((panel) => panel.isClosed)) throw error;
+    }
+  }
+
+  private async send(panels: Panel[]): Promise<void> {
+    const { host, composer, outbox, visit } = this.parts;
+    const isReady = () =>
+      Boolean(this.isOn && this.state?.autoSend) &&
+      !this.sight?.isWriting &&
+      !outbox.isBusy &&
+      composer.idleMs() >= typingMs &&
+      outbox.holds() === 'results';
+
+    if (outbox.isBusy) return;
+    if (outbox.holds() === 'nothing') return this.lastPlea ? undefined : this.say('');
+    if (!this.state?.autoSend) return this.plead('A result is in the message box, for you to send.');
+    if (composer.idleMs() < typingMs) return this.say('Paused while you type');
+    if (outbox.holds() === 'mixed')
+      return this.plead('The message box holds your own words too, so it is for you to send.');
+    if (panels.some((panel) => panel.runners.some((runner) => !runner.isAnswered))) {
+      return this.say('Waiting for the other calls of this answer');
+    }
+    if (performance.now() < this.nextTurnAt) return this.say('Keeping to the pace');
+
+    const turn = await host.ask('takeTurn', {});
+    if (turn === 'refused') return this.refresh();
+    if (turn !== 'taken') {
+      this.nextTurnAt = performance.now() + turn.waitMs;
+    } else if (isReady()) {
+      visit.ask();
+      this.say('Waiting for the answer');
+      await composer.send();
+    }
+  }
+
+  private say(activity: string): void {
+    this.lastPlea = '';
+    if (activity === this.activity || !this.state) return;
+    this.activity = activity;
+    this.parts.onChange(this.state, activity);
+  }
+
+  /** Calls the user, once for each cause in a row. */
+  private async plead(because: string): Promise<void> {
+    if (because === this.lastPlea) return;
+    this.say(because);
+    this.lastPlea = because;
+    await this.parts.host.ask('needUser', { because });
+  }
+}
+
+/** Why an answer, though new, is for the user to run. */
+function objectionTo(blocks: Block[], panels: Panel[]): string | undefined {
+  if (blocks.some((block) => block.rival)) return 'The site offers several answers. Choose one, and click Run.';
+  if (blocks.some((block) => block.author !== 'assistant')) {
+    return 'It is not certain that the model wrote this call. Check it, and click Run.';
+  }
+  if (panels.some((panel) => panel.isStuck)) return 'This answer stalled. If it is complete, click Run.';
+  return panels.find((panel) => panel.trouble)?.trouble;
+}
