@@ -123,10 +123,20 @@ func (x *index) next(text string, from int) int {
 func (s *scan) literal(at int, form string) {
 	rest := s.text[at:]
 	if strings.HasPrefix(rest, form) {
-		s.add(at, at+len(form), literal)
+		if !IsWord(form) || standsAlone(s.text, at, at+len(form)) {
+			s.add(at, at+len(form), literal)
+		}
 	} else if rest = strings.TrimSuffix(rest, "\n"); s.live && len(rest) >= minLiteral && strings.HasPrefix(form, rest) {
 		s.add(at, at+len(rest), literal)
 	}
+}
+
+// standsAlone reports whether a part of text is no part of a longer word or
+// identifier. A flag before it, as in mysql -pWORD, does not count.
+func standsAlone(text string, start, end int) bool {
+	before := text[:start]
+	return (startsWord(text, start) && !strings.HasSuffix(before, "_") || strings.HasSuffix(before, " -p")) &&
+		(end == len(text) || !alnum[text[end]] && text[end] != '_')
 }
 
 // unfinished reports whether more may yet be written at a place. A renderer may

@@ -11,6 +11,8 @@ var (
 	secretWords = []string{"password", "passwd", "passphrase", "secret", "token", "apikey", "credential", "credentials", "authorization"}
 	// weakWords do so only at the end of a longer name.
 	weakWords = []string{"key", "keys", "pass", "pwd", "pw", "pat", "auth", "salt", "cookie", "secrets"}
+	// secretKeys are the sorts of key that are always secret.
+	secretKeys = []string{"api", "secret", "private", "access", "master", "encryption", "signing"}
 	// plainKeys are the sorts of key that are no secret.
 	plainKeys = []string{"public", "pub", "publishable", "idempotency", "cache", "sort", "primary", "foreign", "partition"}
 	// aboutWords end a name that tells of a secret without holding it.
@@ -31,9 +33,31 @@ func NamesSecret(name string) bool {
 	case n > 1 && slices.Contains(weakWords, words[n-1]) && !slices.Contains(plainKeys, words[n-2]):
 		return true
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.ContainsFunc(secretWords, func(end string) bool { return strings.HasSuffix(word, end) })
-	})
+	return slices.ContainsFunc(words, endsInSecretWord)
+}
+
+// NamesPassword is the stricter test, for a value that is a plain word:
+// DB_PASSWORD and API_KEY pass, and PASSWORD_HASHER and STORAGE_KEY do not.
+func NamesPassword(name string) bool {
+	words := wordsOf(name)
+	n := len(words)
+	if n > 1 && words[n-1] == "key" {
+		return slices.Contains(secretKeys, words[n-2])
+	}
+	return n > 0 && (slices.Contains([]string{"pass", "pwd", "pw"}, words[n-1]) || endsInSecretWord(words[n-1]))
+}
+
+func endsInSecretWord(word string) bool {
+	return slices.ContainsFunc(secretWords, func(end string) bool { return strings.HasSuffix(word, end) })
+}
+
+var plainWord = regexp.MustCompile(`^([A-Z]+|[A-Za-z][a-z]+([A-Z][a-z]{2,})*)$`)
+
+// IsWord reports whether a value reads as a word or an identifier, which ordinary
+// text may hold too. Such a literal is masked only where it stands alone.
+func IsWord(value string) bool {
+	const longest = 19
+	return len(value) <= longest && plainWord.MatchString(value)
 }
 
 // wordsOf splits a name in snake, kebab or camel case into lower-case words.

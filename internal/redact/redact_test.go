@@ -126,17 +126,27 @@ func TestPrivateKeys(t *testing.T) {
 
 func TestLiterals(t *testing.T) {
 	const value = `p@ss "wörd"/<1>!`
-	r := knowing(value, "abcdefgh", "efghijkl", "short", "REDACTED", "line one\nline two")
+	r := knowing(value, "abcd3fgh", "3fghijkl", "short", "REDACTED", "line one\nline two")
 	quoted, _ := json.Marshal(value)
 	for _, form := range []string{
 		value, string(quoted[1 : len(quoted)-1]), `p@ss \"wörd\"/<1>!`, `p@ss \"w\u00f6rd\"/<1>!`,
-		url.QueryEscape(value), url.PathEscape(value), "p%40ss%20%22w%C3%B6rd%22%2F%3C1%3E!", "abcdefghijkl", "REDACTED",
+		url.QueryEscape(value), url.PathEscape(value), "p%40ss%20%22w%C3%B6rd%22%2F%3C1%3E!", "abcd3fghijkl",
 	} {
 		expect(t, r.Mask, "x"+form+"y", "x[REDACTED:secret]y")
 	}
 	expect(t, r.Mask, "line one\r\nline two\n", "[REDACTED:secret]\r\n[REDACTED:secret]\n")
-	expect(t, r.Mask, "abcdefghghp_"+mixed(36), "[REDACTED:secret][REDACTED:github]")
-	expect(t, r.Mask, "short abcdefg", "short abcdefg")
+	expect(t, r.Mask, "abcd3fghghp_"+mixed(36), "[REDACTED:secret][REDACTED:github]")
+	expect(t, r.Mask, "short abcd3fg", "short abcd3fg")
+	expect(t, r.Mask, "x REDACTED y", "x [REDACTED:secret] y")
+}
+
+func TestAWordIsMaskedOnlyWhereItStandsAlone(t *testing.T) {
+	r := knowing("sunset")
+	for _, around := range []string{"@", "a=@&b", `"x\n@"`, "a%3D@", "\x1b[1m@\x1b[0m", "mysql -p@ db"} {
+		expect(t, r.Mask, strings.Replace(around, "@", "sunset", 1), strings.Replace(around, "@", literal.mask(), 1))
+	}
+	const code = "sunsets sunset_time at_sunset sunsetHour presunset"
+	expect(t, r.Mask, code, code)
 }
 
 func TestLiteralsMayChange(t *testing.T) {
@@ -164,17 +174,17 @@ func TestMaskLive(t *testing.T) {
 func TestAnyText(t *testing.T) {
 	pieces := []string{
 		"\n", "\r\n", " ", `\`, `\n`, `"`, ":", "@", ".", "-", "]", "x", "é", "\xff", dashes, begin, end, maskOpen,
-		literal.mask(), "swordfish", "sword", "t] and", mixed(16), mixed(64),
+		literal.mask(), "swordf1sh", "sword", "t] and", mixed(16), mixed(64),
 	}
 	for _, s := range shapes {
 		pieces = append(pieces, s.prefix)
 	}
-	r := knowing("swordfish", "t] and", "secret")
+	r := knowing("swordf1sh", "t] and", "secret")
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), "")
 		for _, mask := range []func(string) string{r.Mask, r.MaskLive} {
 			got := mask(text)
-			if strings.Contains(got, "swordfish") || strings.Count(got, "\n") != strings.Count(text, "\n") || mask(got) != got {
+			if strings.Contains(got, "swordf1sh") || strings.Count(got, "\n") != strings.Count(text, "\n") || mask(got) != got {
 				t.Fatalf("%q became %q", text, got)
 			}
 		}

@@ -21,6 +21,7 @@ var (
 	// Data files with these stems are secret. Source files, such as secrets.py, are not.
 	dataExtensions = []string{".json", ".yaml", ".yml", ".toml", ".ini", ".properties"}
 	secretStems    = []string{"credentials", "secrets", "service-account", "service_account", "serviceaccountkey"}
+	localeFolders  = []string{"locale", "locales", "_locales", "i18n", "l10n", "lang", "translations"}
 
 	// These words mark a file that is meant to be shared.
 	sampleWords = []string{"example", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "pub", "md", "ts"}
@@ -53,11 +54,16 @@ func builtIn(name string) bool {
 		strings.HasPrefix(base, ".env.") || strings.HasPrefix(base, ".env-") || strings.HasPrefix(base, ".env_"),
 		slices.ContainsFunc(keyNames, func(key string) bool { return strings.HasPrefix(base, key) }),
 		path.Base(dir) == ".ssh" && base != "config" && !strings.HasPrefix(base, "known_hosts"),
-		slices.Contains(dataExtensions, ext) && (strings.HasPrefix(stem, "client_secret") ||
+		slices.Contains(dataExtensions, ext) && !inLocales(dir) && (strings.HasPrefix(stem, "client_secret") ||
 			slices.ContainsFunc(secretStems, func(end string) bool { return strings.HasSuffix(stem, end) })):
 		return !hasWord(base, sampleWords)
 	}
 	return false
+}
+
+// inLocales reports whether dir holds translations, where credentials.json is the text of a login page.
+func inLocales(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(part string) bool { return slices.Contains(localeFolders, part) })
 }
 
 func hasWord(name string, words []string) bool {

@@ -59,9 +59,11 @@ func (f *fixture) expectLiteral(want bool, values ...string) {
 func TestNames(t *testing.T) {
 	f := newFixture(t)
 	f.expectSecret(true, `.env .ENV a/b/.env.local .env.production .env~ .env.bak prod.env .envrc .netrc .npmrc .pypirc id_rsa id_ed25519_work
-		.ssh/deploy tls.key server.pem ca-key.pem a.p12 .aws/credentials gcp-credentials.json config/secrets.yml .docker/config.json x/../.env`)
+		.ssh/deploy tls.key server.pem ca-key.pem a.p12 .aws/credentials gcp-credentials.json config/secrets.yml .docker/config.json x/../.env
+		locales/.env`)
 	f.expectSecret(false, `. .env.example .env.local.sample .env.template example.env .env.d.ts env.go .environment id_rsa.pub cert.pem
-		fullchain.pem public-key.pem credentials.go secrets.py secrets.example.yml config.json .ssh/known_hosts .env/lib/site.py`)
+		fullchain.pem public-key.pem credentials.go secrets.py secrets.example.yml config.json .ssh/known_hosts .env/lib/site.py
+		locales/en/credentials.json`)
 	f.write(".env/pyvenv.cfg", "")
 	f.expectSecret(false, ".env")
 }
@@ -136,23 +138,25 @@ func TestValuesInFiles(t *testing.T) {
 		"SECRET=\"line one\nline two\"\nPASS=marlin77":          {"line one\nline two", "marlin77"},
 		"A_TOKEN=\"unclosed\nB_TOKEN=\"marlin77\"":              {"unclosed", "marlin77"},
 		"EMPTY_TOKEN=\nNAME=farhand\n# OLD_TOKEN=swordfish":     {"swordfish"},
-		"TOKEN=marlin#77":                                       {"marlin#77", "marlin"},
-		"PIN_SECRET=493817\nANYTHING=" + random:                 {"493817", random},
-		"AWS_SECRET=/" + random:                                 {"/" + random},
-		"URL=postgres://app:p%40ssw0rd@db/app?sslmode=require":  {"p%40ssw0rd", "p@ssw0rd"},
-		"HOOK=https://h.example/a/" + random + "?token=marlin":  {random, "marlin"},
-		"DB=Server=db;Password=swordfish":                       {"swordfish"},
-		"[default]\naws_secret_access_key = swordfish":          {"swordfish"},
-		"db:\n  password: swordfish\n  host: db.example.com":    {"swordfish"},
-		"//registry.example/:_authToken=swordfish":              {"swordfish"},
-		"machine h.example login me password swordfish":         {"swordfish"},
-		"db:5432:app:me:swordfish":                              {"swordfish"},
-		"https://me:swordfish@h.example\n":                      {"swordfish"},
-		"swordfish\n":                                           {"swordfish"},
-		random + "==\n":                                         {random + "=="},
-		`{"a":[{"auth":"swordfish"}],"type":"service_account"}`: {"swordfish"},
-		marker("BEGIN") + "\n" + random + "\n" + marker("END"):  {random},
-		`{"private_key":"` + marker("BEGIN") + `\n` + random + `\n` + marker("END") + `\n"}`: {random},
+		"TOKEN=marlin#77":                                      {"marlin#77", "marlin"},
+		"PIN_SECRET=493817\nANYTHING=" + random:                {"493817", random},
+		"AWS_SECRET=/" + random:                                {"/" + random},
+		"URL=postgres://app:p%40ssw0rd@db/app?sslmode=require": {"p%40ssw0rd", "p@ssw0rd"},
+		"HOOK=https://h.example/a/" + random + "?token=marlin": {random, "marlin"},
+		"PASSWORD_HASHER=bcrypt\nSECRET_MANAGER=google\nTOKEN_COOKIE=session\nSTORAGE_KEY=settings\nS3_KEY=uploads\nkey=userName": nil,
+		"SECRET_KEY=sunset\nS3_KEY=upl0ads\nAPP_KEY=qZxKvTRwpL":                                                                   {"sunset", "upl0ads", "qZxKvTRwpL"},
+		"DB=Server=db;Password=swordfish":                                                                                         {"swordfish"},
+		"[default]\naws_secret_access_key = swordfish":                                                                            {"swordfish"},
+		"db:\n  password: swordfish\n  host: db.example.com":                                                                      {"swordfish"},
+		"//registry.example/:_authToken=swordfish":                                                                                {"swordfish"},
+		"machine h.example login me password swordfish":                                                                           {"swordfish"},
+		"db:5432:app:me:swordfish":                                                                                                {"swordfish"},
+		"https://me:swordfish@h.example\n":                                                                                        {"swordfish"},
+		"swordfish\n":                                                                                                             {"swordfish"},
+		random + "==\n":                                                                                                           {random + "=="},
+		`{"a":[{"auth":"c3dvcmQ6"}],"type":"service_account"}`:                                                                    {"c3dvcmQ6"},
+		marker("BEGIN") + "\n" + random + "\n" + marker("END"):                                                                    {random},
+		`{"private_key":"` + marker("BEGIN") + `\n` + random + `\n` + marker("END") + `\n"}`:                                      {random},
 		"DEBUG=true\nPORT=3000\nHOST=localhost\nNODE_ENV=production\nDB_PASSWORD=postgres\nAPP=my-cool-project-2024\n" +
 			"DIR=/var/lib/app1234567\nSSL_KEY=./tls/a.key\nAPI=https://api.example.com/v1\nTO=someone1234@example.com\n" +
 			"TOKEN=${OTHER}\nTOKEN_TTL=86400000\nMODEL=model-4-5-20250101\nREGION=us-east-1\nTITLE=\"Hello, world!\"": nil,

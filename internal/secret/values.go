@@ -37,7 +37,7 @@ var (
 // That is full of ids and hashes, so looking random is not enough.
 func secretsInVariable(name, value string) []string {
 	var shapes *redact.Redactor
-	if named := redact.NamesSecret(name); named || shapes.Mask(value) != value {
+	if named := callsSecret(name, value); named || shapes.Mask(value) != value {
 		return secretsIn(value, named)
 	}
 	return nil
@@ -46,7 +46,16 @@ func secretsInVariable(name, value string) []string {
 func secretsInSetting(name, value string) []string {
 	// Alone, these say little elsewhere, but enough in a secret file.
 	weak := slices.Contains([]string{"key", "pass", "pwd", "auth"}, strings.ToLower(name))
-	return secretsIn(value, weak || redact.NamesSecret(name))
+	return secretsIn(value, weak && !redact.IsWord(value) || callsSecret(name, value))
+}
+
+// callsSecret asks more of the name of a plain word, such as bcrypt or session,
+// since masking one garbles the code that uses it.
+func callsSecret(name, value string) bool {
+	if redact.IsWord(strings.TrimSpace(value)) {
+		return redact.NamesPassword(name)
+	}
+	return redact.NamesSecret(name)
 }
 
 // secretsIn returns the value, or those parts of it that are worth hiding. named
