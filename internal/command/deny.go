@@ -146,9 +146,8 @@ func (r *reader) deniedArgument(command []word) string {
 	if len(r.Extra.Paths) == 0 {
 		return ""
 	}
-	prints := command[0].text == "echo" || command[0].text == "printf"
 	for i, arg := range command {
-		if i == 0 && !strings.Contains(arg.text, "/") || prints && !arg.glob {
+		if i == 0 && !strings.Contains(arg.text, "/") {
 			continue
 		}
 		reason := r.deniedPath(arg)
@@ -158,7 +157,7 @@ func (r *reader) deniedArgument(command []word) string {
 			}
 			reason = r.deniedPath(word{value, arg.glob})
 		}
-		if reason != "" {
+		if reason != "" && !isText(command, i) {
 			return reason
 		}
 	}

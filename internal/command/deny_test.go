@@ -224,6 +224,12 @@ cat < /data/keep/x
 /data/keep/run
 rm -rf /data
 cat .v*
+git checkout -m prod
+git commit -m x prod
+git commit -F prod/x
+grep x prod
+grep -f prod x
+grep prod -e x
 cat a/b.kdbx`), lines(`
 git push
 git push --force-with-lease
@@ -231,6 +237,11 @@ git commit -m push --force
 git clean -n
 terraform plan destroy
 echo dropdb prod
+git commit -m prod
+git -C x commit -am prod --author=prod
+git checkout -b prod
+grep -rn prod src
+gh pr create --title prod
 cat production /data/keeper x/prod
 ls /data *ault
 cat "$X"/prod`))
