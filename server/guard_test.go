@@ -110,3 +110,11 @@ func TestOrdinaryGitWorksInTheSandbox(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckoutChangesEditorSettings(t *testing.T) {
+	h := startInRepository(t, "")
+	h.asUser(`mkdir .vscode; echo {} | tee .vscode/tasks.json .vscode/settings.json; git add .; git commit -qm a; git branch other
+		echo '{"editor.tabSize": 2}' >.vscode/settings.json; git commit -qam b`)
+	ht.Expect(t, h.agent.Run("git checkout -q other; echo [] >.vscode/tasks.json"), call.OK, "Read-only")
+	h.asUser("git diff --exit-code other")
+}

@@ -2,11 +2,14 @@ package server
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
@@ -18,18 +21,31 @@ func TestSandboxWalls(t *testing.T) {
 	secret := filepath.Join(os.Getenv("HOME"), "secret")
 	ht.WriteFile(t, secret, "key")
 	h, trusted := startHost(t, ""), startHost(t, "mode = 'trusted'")
+	socket := filepath.Join(t.TempDir(), "s")
+	for _, address := range []string{socket, "@" + socket} {
+		listener, err := net.Listen("unix", address)
+		ht.Must(t, err)
+		defer listener.Close()
+	}
+	const connect = `perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack("S", AF_UNIX) . "%s") or die $!'`
+	memory, err := unix.SysvShmGet(unix.IPC_PRIVATE, 1, unix.IPC_CREAT|0o600)
+	ht.Must(t, err)
+	t.Cleanup(func() { _, _ = unix.SysvShmCtl(memory, unix.IPC_RMID, nil) })
 	for name, probe := range map[string]string{
-		"home":        "cat " + secret,
-		"state":       "ls " + filepath.Join(h.StateDir, "keys.json"),
-		"loopback":    "exec 3<>/dev/tcp/" + strings.Replace(strings.TrimPrefix(h.agent.URL, "http://"), ":", "/", 1),
-		"environment": `test -n "$FARHAND_TEST_SECRET"`,
-		"processes":   fmt.Sprintf("grep -aq server.test /proc/%d/cmdline", os.Getpid()),
+		"path socket":     fmt.Sprintf(connect, socket),
+		"abstract socket": fmt.Sprintf(connect, `\0`+socket),
+		"IPC":             fmt.Sprintf(`perl -e 'shmread(%d, $byte, 0, 1) or die $!'`, memory),
+		"home":            "cat " + secret,
+		"state":           "ls " + filepath.Join(h.StateDir, "keys.json"),
+		"loopback":        "exec 3<>/dev/tcp/" + strings.Replace(strings.TrimPrefix(h.agent.URL, "http://"), ":", "/", 1),
+		"environment":     `test -n "$FARHAND_TEST_SECRET"`,
+		"processes":       fmt.Sprintf("grep -aq server.test /proc/%d/cmdline", os.Getpid()),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c := trusted.agent.In(t).Run(probe); c.Status != call.OK || *c.ExitCode != 0 {
 				t.Errorf("the control failed: %s", c.Text)
 			}
-			if c := h.agent.In(t).Run(probe); c.Status != call.OK || *c.ExitCode == 0 {
+			if c := h.agent.In(t).Run(probe); c.Status != call.OK || *c.ExitCode == 0 || *c.ExitCode == 127 {
 				t.Errorf("the sandbox allowed it: %+v", c)
 			}
 		})
@@ -79,5 +95,32 @@ func TestCommitInALinkedWorktree(t *testing.T) {
 	if got := git("git log -1 --format=%s topic"); got != "second\n" {
 		t.Errorf("the main repository has %q", got)
 	}
-	ht.Expect(t, h.agent.Run("touch "+main+"/.git/hooks/pre-commit"), call.OK, "Read-only", "needs=host")
+	c := h.agent.Run(`set -e; git switch -qc side HEAD~; touch other; git add other; git commit -qm third; git rebase topic
+		git switch -q topic; git cherry-pick side; echo more >file; git stash -q; git stash pop; git gc -q; git status; echo finished`)
+	if ht.Expect(t, c, call.OK, "finished"); strings.Contains(c.Text, "error") || strings.Contains(c.Text, "currently") || strings.Contains(c.Text, "farhand set") {
+		t.Errorf("git did not go smoothly: %s", c.Text)
+	}
+	for _, name := range []string{"hooks/pre-commit", "config", "HEAD", "worktrees/other"} {
+		ht.Expect(t, h.agent.Run("touch "+main+"/.git/"+name), call.OK, "Read-only", "needs=host")
+	}
+	ht.Expect(t, h.agent.Run("echo "+tree+" >"+main+"/.git/commondir"), call.OK, "set aside")
+	git("test ! -e .git/commondir; git fsck")
+}
+
+func TestWallsAreNamedWhateverTheExitCode(t *testing.T) {
+	h := startInRepository(t, "")
+	h.asUser("git branch base; echo 'curl: (6) Could not resolve host: a' >old.log; printf '#!/bin/sh\\nsleep 60' >npm; chmod +x npm")
+	ht.Expect(t, h.agent.Run("touch /usr/x 2>&1 | tail -n 3"), call.OK, "sandbox.writable")
+	ht.Expect(t, h.agent.Run("git checkout --track -b f base"), call.OK, "was not saved")
+	if c := h.agent.Run("cat old.log"); strings.Contains(c.Text, "needs=") {
+		t.Errorf("a log was taken for a wall: %s", c.Text)
+	}
+	if c := h.agent.Call("run", ht.Args{"script": "./npm install", "timeout": 0.5}); !strings.Contains(c.Text, "needs=network") {
+		t.Errorf("after a timeout: %s", c.Text)
+	}
+}
+
+func TestArchivesUnpackInVarTmp(t *testing.T) {
+	h := startHost(t, "")
+	ht.Expect(t, h.agent.Run("cd /var/tmp && touch f && tar cf a.tar --owner=1234 f && tar xf a.tar && echo unpacked"), call.OK, "unpacked")
 }

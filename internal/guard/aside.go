@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/farhand-dev/farhand/internal/sandbox"
 )
 
 // setAside takes f away from path, puts replacement there if it exists, and
@@ -35,6 +38,19 @@ func (g *Guard) setAside(path string, f, replacement file) (keptAt string, err e
 		}
 	}
 	return keptAt, err
+}
+
+// removeEmptied removes the editor's or hooks' folders that a set-aside has left empty.
+func (g *Guard) removeEmptied(dir string, r role) {
+	hooks := r == asHook && filepath.Base(dir) != "hooks" // git's own stays, to be pinned
+	for ; below(g.disk.top, dir) && (hooks || editorName(g.disk.name(dir)) != ""); dir = filepath.Dir(dir) {
+		root, name := g.disk.locate(dir)
+		// Removing a folder would lift its pin. The separator keeps a file from being removed.
+		if slices.ContainsFunc(g.pins, func(pin sandbox.Pin) bool { return pin.Path == dir }) || root.Remove(name+separator) != nil {
+			return
+		}
+		hooks = hooks && filepath.Base(dir) == "_" // husky's
+	}
 }
 
 // keep stores a copy that cannot be run. A link is kept as a file that holds its

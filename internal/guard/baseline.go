@@ -31,6 +31,8 @@ type baseline struct {
 	Repos map[string]bool `json:"repos"`
 	// Made are those that appeared while a watch was open, now or earlier.
 	Made map[string]bool `json:"made"`
+	// Foreign holds the digests of the task files that came with those. Copying one does not make it the user's.
+	Foreign map[string]bool `json:"foreign"`
 
 	dir     string
 	unsaved bool
@@ -46,7 +48,7 @@ func (r record) equal(o record) bool { return r.Roles == o.Roles && r.same(o.fil
 
 // loadBaseline also reports whether the last host died with a watch open.
 func loadBaseline(dir string) (b *baseline, interrupted bool, err error) {
-	b = &baseline{Format: format, Files: map[string]record{}, Made: map[string]bool{}, dir: dir, unsaved: true}
+	b = &baseline{Format: format, Files: map[string]record{}, Made: map[string]bool{}, Foreign: map[string]bool{}, dir: dir, unsaved: true}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, false, err
 	}
@@ -74,6 +76,13 @@ func (b *baseline) reset(files map[string]record, protected []string, repos map[
 	}
 	b.Files, b.Protected, b.Repos, b.unsaved = files, protected, repos, true
 	maps.DeleteFunc(b.Made, func(path string, _ bool) bool { return !repos[path] })
+	foreign := map[string]bool{}
+	for _, known := range files {
+		if sum := digest(known.file); b.Foreign[sum] {
+			foreign[sum] = true
+		}
+	}
+	b.Foreign = foreign
 	return true
 }
 
@@ -89,6 +98,12 @@ func (b *baseline) noteMade(repos map[string]bool) {
 		if !b.Repos[path] && !b.Made[path] {
 			b.Made[path], b.unsaved = true, true
 		}
+	}
+}
+
+func (b *baseline) noteForeign(f file) {
+	if sum := digest(f); !b.Foreign[sum] {
+		b.Foreign[sum], b.unsaved = true, true
 	}
 }
 

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 const (
@@ -51,6 +50,8 @@ func (s stamp) settledBy(t time.Time) bool { return s.changed < t.Add(-clockGrai
 type disk struct {
 	top   string     // the workspace
 	roots []*os.Root // the workspace, then any outer git directory
+	// For a linked worktree: its folder in the main repository, and that repository if runs can add to it.
+	outer, common string
 	// quietAt is when no run was last active. A file changed since is read each
 	// time, because writes through a memory map need not change its stamp.
 	quietAt time.Time
@@ -68,8 +69,8 @@ func openDisk(top, outer string) (*disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &disk{top: top, roots: []*os.Root{root}, quietAt: time.Now(), cache: map[string]cached{}}
-	if root, err := os.OpenRoot(outer); err == nil {
+	d := &disk{top: top, outer: outer, common: commonGitDir(top, outer), roots: []*os.Root{root}, quietAt: time.Now(), cache: map[string]cached{}}
+	if root, err := os.OpenRoot(cmp.Or(d.common, outer)); err == nil {
 		d.roots = append(d.roots, root)
 	}
 	return d, nil
@@ -96,7 +97,7 @@ func (d *disk) locate(path string) (*os.Root, string) {
 
 func (d *disk) holds(path string) bool {
 	root, _ := d.locate(path)
-	return root != nil
+	return root != nil && !d.inOtherWorktree(path)
 }
 
 // name returns a path as findings and patterns spell it.
@@ -173,18 +174,6 @@ func (d *disk) list(path string, info fs.FileInfo) []string {
 		d.cache[path] = cached{stamp: now, names: names}
 	}
 	return names
-}
-
-// outerGitDir returns the workspace's folder in the main repository if it is a
-// linked worktree, or "". Runs can write there, so it is checked too.
-func outerGitDir(top string) string {
-	var nowhere disk
-	data, _ := nowhere.content(filepath.Join(top, ".git"))
-	outer := workspace.RealPath(join(top, pointee(data, gitFilePrefix)))
-	if workspace.Contains(top, outer) || !present(filepath.Join(outer, "commondir")) {
-		return ""
-	}
-	return outer
 }
 
 // workTreeAbove returns the repository of which dir is a subfolder, or "".

@@ -21,6 +21,14 @@ func (s setting) name() string {
 	return s.section + "." + s.sub + "." + s.key
 }
 
+// group names what stands or falls together: a remote without its address is of no use.
+func (s setting) group() string {
+	if s.section == "remote" && s.sub != "" {
+		return "remote " + s.sub
+	}
+	return s.name()
+}
+
 // pattern is the name with a star for any subsection.
 func (s setting) pattern() string {
 	if s.sub != "" {

@@ -105,7 +105,7 @@ func Open(o Options) (*Guard, error) {
 		disk: d, tree: newTree(d, newNotifier()), base: base, told: map[Finding]bool{}, watches: map[*Watch]bool{},
 	}
 	if interrupted {
-		g.check()
+		g.check(g.vet)
 		g.finish()
 	}
 	g.checker.Go(func() { g.keepChecking(stopped) })
@@ -128,7 +128,7 @@ func (g *Guard) keepChecking(stopped <-chan struct{}) {
 		case <-ticker.C:
 			g.mu.Lock()
 			if len(g.watches) > 0 {
-				g.check()
+				g.check(g.vetMidRun)
 			}
 			g.mu.Unlock()
 		}
@@ -152,7 +152,7 @@ func (g *Guard) Begin() (*Watch, error) {
 	} else {
 		// No pin is added now: a running process could swap a path that is not
 		// pinned for it with a link, which the new sandbox's mount would follow.
-		g.check()
+		g.check(g.vetMidRun)
 		g.pins = standing(g.pins)
 	}
 	w := &Watch{Pins: slices.Clone(g.pins), guard: g}
@@ -169,7 +169,7 @@ func (w *Watch) End() (note string) {
 	if !g.watches[w] {
 		return ""
 	}
-	g.check()
+	g.check(g.vet)
 	delete(g.watches, w)
 	if len(g.watches) == 0 {
 		g.finish()
@@ -194,7 +194,7 @@ func (g *Guard) Close() {
 		return
 	}
 	if len(g.watches) > 0 {
-		g.check()
+		g.check(g.vet)
 	}
 	g.closed = true
 	clear(g.watches)
@@ -219,8 +219,8 @@ func (g *Guard) adopt() {
 }
 
 // check sets aside what has changed for the worse since the baseline.
-func (g *Guard) check() {
-	g.last = g.survey(g.base.Protected, true, g.vet)
+func (g *Guard) check(vet func(string, role, file) file) {
+	g.last = g.survey(g.base.Protected, true, vet)
 	g.base.noteMade(g.last.repos)
 	if err := g.base.save(); err != nil {
 		g.reportOnce(Finding{Path: ".", Why: "the state of the protected files could not be recorded: " + err.Error()})

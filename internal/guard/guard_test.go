@@ -128,9 +128,10 @@ func TestSettings(t *testing.T) {
 func TestPins(t *testing.T) {
 	s := newSite(t, `repo .; rm -r .git/hooks; mkdir -p tools/hooks .husky/_ web/.vscode; ln -s ../tools/hooks .git/hooks
 		git config core.hooksPath .husky/_; git config include.path ../shared; git config --add include.path ../missing
-		touch shared real .gitmodules; ln -s real .envrc; ln -s "$HOME" .idea`).open()
+		touch shared real .gitmodules web/.vscode/tasks.json web/.vscode/notes.md; echo {} >web/.vscode/settings.json
+		repo build/_deps/fmt; repo cache/lib; echo /cache/ >.gitignore; ln -s real .envrc; ln -s "$HOME" .idea`).open()
 	s.run(`repo clone; mkdir clone/.vscode`)
-	want := []string{".git+", ".git/config", ".husky", "real", "shared", "tools+", "tools/hooks", "web+", "web/.vscode"}
+	want := []string{".git+", ".git/config", ".husky", "real", "shared", "tools+", "tools/hooks", "web+", "web/.vscode+", "web/.vscode/tasks.json"}
 	if got := s.pins(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -180,6 +181,69 @@ func TestRefuse(t *testing.T) {
 		half/config .vscode/extensions.json node_modules/a/.vscode/launch.json .claude/worktrees/a/main.go`) {
 		if err := s.guard.Refuse(name); err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+func TestTheUsersWorkBesideAJobStands(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `repo .; git config core.editor vi; mkdir -p .vscode app/.vscode; hook app/.envrc; hook app/.vscode/tasks.json
+		echo '{"go.buildFlags": ["-v"]}' >.vscode/settings.json; git add .; git commit -qm a; git checkout -qb other
+		echo '{"go.buildFlags": ["-v"], "editor.tabSize": 2}' >.vscode/settings.json; git commit -qam b`).open()
+	if note := s.run(`git worktree add -q ../second; git checkout -q main; cp -r app copy; mkdir .idea; echo x >.idea/.gitignore`); note != "" {
+		t.Error(note)
+	}
+	s.run(`git checkout -q other; git remote add origin https://example.invalid/a; git config core.editor "$PLANT"`)
+	s.sh(`git diff --exit-code; git remote get-url origin; test "$(git config core.editor)" = vi; test -f .git/worktrees/second/gitdir`)
+}
+
+func TestExecLinesAreVettedWhenARunEnds(t *testing.T) {
+	s := newSite(t, stopped).open()
+	w := s.begin()
+	s.sh(`echo "exec $PLANT" >>.git/rebase-merge/git-rebase-todo`)
+	other := s.begin()
+	defer other.End()
+	s.sh(`grep ^exec .git/rebase-merge/git-rebase-todo`)
+	if w.End() == "" || s.obeys(`git rebase --continue`) {
+		t.Error("the line outlasts its run")
+	}
+}
+
+func TestTasksOfANewRepositoryAreReportedAndNotTrusted(t *testing.T) {
+	s := newSite(t, `mkdir src`).open()
+	if note := s.run(`repo new; hook new/.envrc; hook new/.vscode/tasks.json`); !strings.Contains(note, `warns about "new/.envrc"`) || !strings.Contains(note, "new/.vscode") {
+		t.Errorf("got %q", note)
+	}
+	s.run(`rm -rf new/.git`)
+	s.run(`cp new/.envrc src`)
+	s.sh(`test -e new/.envrc -a ! -e src/.envrc`)
+}
+
+func TestEditorFilesAreJudgedByContent(t *testing.T) {
+	const settings = ".vscode/settings.json"
+	for _, c := range []struct {
+		name, text string
+		plain      bool
+	}{
+		{settings, `{"editor.rulers": [80,], /* a */ "[go]": {"editor.tabSize": 4}, "files.exclude": {"**//x": true}, "prettier.semi": false, // b` + "\n}", true},
+		{settings, `{"typescript.validate.enable": false}`, true},
+		{settings, `{"git.path": "./x"}`, false},
+		{settings, `{"[go]": {"go.buildFlags": ["-toolexec=x"]}}`, false},
+		{settings, `{"git.path": "./x", "git.path": false}`, false},
+		{settings, "{ // a\r" + `"git.path": "./x"` + "\n}", false},
+		{settings, `{"chat.tools.autoApprove": true}`, false},
+		{settings, `{"editor.tabSize": 2 "git.path": "./x"}`, false},
+		{".claude/notes.md", "# Notes\n---\nUse `println!`.", true},
+		{".cursor/rules/a.mdc", "---\ndescription: a\nglobs:\n  - b\n---\nText", true},
+		{".claude/commands/a.md", "Status: !`./x`", false},
+		{".claude/agents/a.md", "---\nname: a\nhooks:\n  Stop: x\n---\n", false},
+		{".claude/agents/a.md", "---\n  hooks: x\n---\n", false},
+		{".idea/.gitignore", "/shelf/", true},
+		{".idea/watcherTasks.xml", "<a/>", false},
+		{"docs/a.md", "Text", false},
+	} {
+		if addsNoCommand(editorName(c.name), file{}, file{Mode: 0o644, Data: []byte(c.text)}) != c.plain {
+			t.Errorf("%s with %q: want %t", c.name, c.text, c.plain)
 		}
 	}
 }

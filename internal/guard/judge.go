@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -33,7 +34,7 @@ func (g *Guard) vet(path string, r role, f file) file {
 		g.base.accept(path, r, f)
 		return f
 	}
-	if was.exists() && was.Stamp == "" {
+	if (!rest.exists() || was.isLink()) && was.Stamp == "" {
 		rest = was.file
 	}
 	keptAt, err := g.setAside(path, f, rest)
@@ -42,7 +43,26 @@ func (g *Guard) vet(path string, r role, f file) file {
 		return file{}
 	}
 	g.report(Finding{Path: g.disk.name(path), Why: why, KeptAt: keptAt})
+	if rest.exists() {
+		g.base.accept(path, r, rest)
+	} else {
+		g.removeEmptied(filepath.Dir(path), r)
+	}
 	return rest
+}
+
+// vetMidRun leaves a rebase's todo list for the end of a run. Taking the exec
+// lines from under git rebase --exec would have it skip its checks and succeed.
+func (g *Guard) vetMidRun(path string, r role, f file) file {
+	if r == asTodo && f.legible() {
+		return f
+	}
+	return g.vet(path, r, f)
+}
+
+// listed reports whether files.protected names path, which is then protected whatever it holds.
+func (g *Guard) listed(path string) bool {
+	return patterns(g.base.Protected).match(g.disk.name(path))
 }
 
 func (g *Guard) exempt(path string) bool {
@@ -71,7 +91,7 @@ func (g *Guard) judge(path string, r role, was, f file) (why string, rest file) 
 			why = hookReason
 		}
 	case asTask:
-		if !sameRunConfigurations(path, was, f) {
+		if g.listed(path) || !addsNoCommand(editorName(g.disk.name(path)), was, f) && (was.exists() || !g.isCopiedTask(path, f)) {
 			why = "an editor, agent or shell would take commands from it"
 		}
 	case asConfig:
@@ -94,12 +114,12 @@ func (g *Guard) judge(path string, r role, was, f file) (why string, rest file) 
 		}
 	case asBackLink:
 		// A worktree in the sandbox's own /tmp or $SCRATCH is nowhere on the host.
-		if target := pointee(f.Data, ""); !g.disk.leadsInside(dir, target) && present(filepath.Dir(join(dir, target))) {
+		if target := pointee(f.Data, ""); !g.disk.leadsInside(dir, target) && present(filepath.Dir(join(dir, target))) && !g.disk.namesBack(dir, target) {
 			why = "it points git at a folder outside the workspace"
 		}
 	case asTodo:
 		if !allIn(execLine, was, f) {
-			why, rest = "git rebase --continue would run its exec lines", file{Mode: f.Mode, Data: execLine.ReplaceAll(f.Data, nil)}
+			why, rest = "git rebase --continue would run its exec lines", withoutNewExecs(was, f)
 		}
 	case asStrategy:
 		if !strategies[strings.TrimSpace(string(f.Data))] {
@@ -109,6 +129,8 @@ func (g *Guard) judge(path string, r role, was, f file) (why string, rest file) 
 	return why, rest
 }
 
+// judgeConfig leaves f's harmless changes in rest, and the earlier values of
+// the settings that it refuses.
 func judgeConfig(was, f file, harmless func(setting) bool) (why string, rest file) {
 	earlier, _ := parseConfig(was.Data)
 	known := map[setting]bool{}
@@ -119,19 +141,35 @@ func judgeConfig(was, f file, harmless func(setting) bool) (why string, rest fil
 	if err != nil {
 		why = "it is not valid git config, so it cannot be checked"
 	}
-	settings = slices.DeleteFunc(settings, func(s setting) bool {
-		harmful := !known[s] && !harmless(s)
-		if harmful && why == "" {
+	refused := map[string]bool{}
+	for _, s := range settings {
+		if !known[s] && !harmless(s) {
+			refused[s.group()] = true
 			// Not the value, nor a subsection: either can hold a password.
-			why = fmt.Sprintf("it sets %.80s, which is not among the git settings known to run no command", s.pattern())
+			why = cmp.Or(why, fmt.Sprintf("it sets %.80s, which is not among the git settings known to run no command", s.pattern()))
 		}
-		return harmful
-	})
+	}
+	settings = slices.DeleteFunc(settings, func(s setting) bool { return refused[s.group()] })
+	for _, s := range earlier {
+		if refused[s.group()] {
+			settings = append(settings, s)
+		}
+	}
+	unchanged := len(settings) == len(earlier) && !slices.ContainsFunc(settings, func(s setting) bool { return !known[s] })
+	if was.legible() && (err != nil || unchanged) {
+		return why, was // with its comments
+	}
 	return why, file{Mode: f.Mode, Data: formatConfig(settings)}
 }
 
-func sameRunConfigurations(path string, was, f file) bool {
-	return strings.HasSuffix(filepath.ToSlash(path), "/.idea/workspace.xml") && was.legible() && allIn(runConfiguration, was, f)
+func withoutNewExecs(was, f file) file {
+	known := execLine.FindAllString(string(was.Data), -1)
+	return file{Mode: f.Mode, Data: execLine.ReplaceAllFunc(f.Data, func(line []byte) []byte {
+		if slices.Contains(known, string(line)) {
+			return line
+		}
+		return nil
+	})}
 }
 
 // allIn reports whether each match of re in f was there before.

@@ -16,11 +16,13 @@ const (
 )
 
 var (
-	// taskNames are the files and folders that shells, editors and agents take commands from.
-	taskNames = set(`.vscode .idea .zed .claude .cursor .gemini .codex .mcp.json .envrc .gitconfig .ripgreprc
-		.bashrc .bash_profile .zshrc .zprofile .profile`)
+	// Shells, editors and agents take commands from these.
+	editorFolders = set(`.vscode .idea .zed .claude .cursor .gemini .codex`)
+	taskFiles     = set(`.mcp.json .envrc .gitconfig .ripgreprc .bashrc .bash_profile .zshrc .zprofile .profile`)
 	// dependencyFolders hold other people's packages, which often ship their editor settings.
-	dependencyFolders = set(`node_modules site-packages vendor`)
+	dependencyFolders = set(`node_modules site-packages vendor _deps`)
+	// buildFolders are made by tools, and removed whole.
+	buildFolders = set(`build _build .build _deps target dist out node_modules .venv .tox .terraform`)
 	// hookNames are git's hooks, and the two scripts that husky's hooks source.
 	hookNames = set(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg
 		commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive
@@ -38,7 +40,7 @@ func set(words string) map[string]bool {
 
 func isTaskName(name string) bool {
 	name = strings.ToLower(name)
-	return taskNames[name] || strings.HasSuffix(name, ".code-workspace")
+	return editorFolders[name] || taskFiles[name] || strings.HasSuffix(name, ".code-workspace")
 }
 
 // isInert picks out what lies in a protected folder and gives no commands:

@@ -19,10 +19,10 @@ const maxPins = 48
 // places nearest the top.
 func (g *Guard) choosePins() []sandbox.Pin {
 	dotGit := filepath.Join(g.disk.top, ".git")
-	rank := map[string]int{}
+	rank, ignores := map[string]int{}, map[string]patterns{}
 	for path, r := range g.last.places {
 		switch {
-		case !g.wantsPin(path, r):
+		case !g.wantsPin(path, r), r != asBinary && g.inDisposableClone(path, ignores):
 		case path == g.self:
 			rank[path] = 0
 		case filepath.Dir(path) == dotGit:
@@ -56,7 +56,7 @@ func (g *Guard) choosePins() []sandbox.Pin {
 	for _, path := range slices.Sorted(maps.Keys(writable)) {
 		pins = append(pins, sandbox.Pin{Path: path, Writable: writable[path]})
 	}
-	return standing(pins)
+	return standing(append(pins, g.commonPins()...))
 }
 
 func (g *Guard) wantsPin(path string, r role) bool {
@@ -74,16 +74,42 @@ func (g *Guard) wantsPin(path string, r role) bool {
 		if strings.Contains(name, ".git/modules/") || strings.Contains(name, ".git/worktrees/") || strings.HasSuffix(name, "sequencer/opts") {
 			return false
 		}
+	case r == asTask && !g.listed(path):
+		// Not an editor's whole folder: a checkout must be able to change what names no command.
+		name, f := editorName(g.disk.name(path)), g.base.Files[path].file
+		if name != "" && (!f.exists() || addsNoCommand(name, file{}, f)) {
+			return false
+		}
 	case r != asHook && r != asTask:
 		return false
 	}
-	// A pinned folder cannot be removed, and a run may clear away what a run made.
+	return !g.exempt(path)
+}
+
+// inDisposableClone reports whether path is in a nested repository that a run
+// made, that git ignores or that lies in a build folder. A pin would keep it from
+// being removed, so it is left to the checks. ignores caches each folder's .gitignore.
+func (g *Guard) inDisposableClone(path string, ignores map[string]patterns) bool {
+	top := g.disk.top
 	for dir := filepath.Dir(path); dir != top; dir = filepath.Dir(dir) {
 		if g.base.Made[dir] && dir != filepath.Join(top, ".git") {
-			return false
+			return true
+		}
+		if !g.last.repos[dir] || !present(filepath.Join(dir, ".git")) {
+			continue
+		}
+		for above := dir; above != top; {
+			above = filepath.Dir(above)
+			if _, read := ignores[above]; !read {
+				data, _ := g.disk.content(filepath.Join(above, ".gitignore"))
+				ignores[above] = strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+			}
+			if above != top && buildFolders[filepath.Base(above)] || ignores[above].match(filepath.ToSlash(dir[len(above)+1:])) {
+				return true
+			}
 		}
 	}
-	return !g.exempt(path)
+	return false
 }
 
 // standing drops the pins whose paths are gone, or no longer safe to mount.

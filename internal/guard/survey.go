@@ -75,6 +75,9 @@ func (g *Guard) survey(protected patterns, watching bool, vet func(string, role,
 	if g.above != "" {
 		s.workTree(g.above)
 	}
+	if filepath.Base(g.disk.common) == ".git" {
+		s.workTree(filepath.Dir(g.disk.common)) // its core.hooksPath may lead into the repository
+	}
 	// In order, so that a work tree is known before the folders in it.
 	for _, dir := range slices.Sorted(maps.Keys(g.tree.notable)) {
 		f := g.tree.notable[dir]
@@ -98,21 +101,12 @@ func (g *Guard) survey(protected patterns, watching bool, vet func(string, role,
 				s.all(dir, name, asTask)
 			case !watching || !g.inNewClone(s, dir):
 				s.all(dir, name, asTask)
+			default:
+				g.noteArrival(dir, name)
 			}
 		}
 	}
 	return s
-}
-
-// inNewClone reports whether dir is in a nested repository that the baseline
-// lacks. The task files that a clone brings along are left as they are.
-func (g *Guard) inNewClone(s *survey, dir string) bool {
-	for ; below(g.disk.top, dir); dir = filepath.Dir(dir) {
-		if s.repos[dir] && !g.base.Repos[dir] && !g.base.hadTasksIn(dir) {
-			return true
-		}
-	}
-	return false
 }
 
 // resolve follows name from the real directory dir as the kernel would, vetting

@@ -38,6 +38,9 @@ func (s *Sandbox) environment(a Access, settings config.Config, l layout) []stri
 	}
 	vars := map[string]string{"PATH": strings.Join(path, ":"), "LANG": "C.UTF-8", "GIT_CONFIG_SYSTEM": gitConfigPath}
 	maps.Copy(vars, s.tools.env)
+	if os.Geteuid() == 0 {
+		vars["TAR_OPTIONS"] = "--no-same-owner" // tar takes root to have the capability that it lacks here
+	}
 	if a.Readonly {
 		maps.Copy(vars, readonlyCaches)
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 
 const (
 	gitConfigPath  = "/farhand/gitconfig"
+	gitIgnorePath  = "/farhand/gitignore"
 	miseConfigPath = "/farhand/mise.toml"
 	emptyFile      = "empty"
 )
@@ -32,7 +34,7 @@ func (s *Sandbox) writeFiles(untrusted dirs) error {
 		return err
 	}
 	files := accountFiles()
-	files[gitConfigPath] = gitConfig(s.workspace.Path, untrusted)
+	maps.Copy(files, gitFiles(s.workspace.Path, s.home, untrusted))
 	if _, ok := s.tools.env["MISE_DATA_DIR"]; ok {
 		files[miseConfigPath], s.tools.env["MISE_GLOBAL_CONFIG_FILE"] = miseTools(s.home), miseConfigPath
 	}

@@ -1,50 +1,73 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
-// gitConfig returns the sandbox's system-wide git settings: the user's name and
-// email, and nothing else of theirs. At that level a repository's own identity
-// still wins, and `git config --global` still works.
-func gitConfig(dir string, untrusted dirs) string {
+// gitFiles returns the sandbox's system-wide git settings: the user's name, email,
+// default branch and ignored files, and nothing else of theirs. At that level a
+// repository's own settings still win, and `git config --global` still works.
+func gitFiles(dir, home string, untrusted dirs) map[string]string {
 	// Other users' files belong to nobody in the sandbox, which git would distrust.
 	// Other worktrees look deleted, and git would forget them.
-	text := "[safe]\ndirectory = *\n[gc]\nworktreePruneExpire = never\n[user]\n"
+	text := "[safe]\ndirectory = *\n[gc]\nworktreePruneExpire = never\n"
 	if info, err := os.Stat("/etc/gitconfig"); err == nil && info.Mode()&0o004 != 0 { // or it is hidden
 		text = "[include]\npath = /etc/gitconfig\n" + text
 	}
-	git := hostProgram("git", untrusted)
-	if git == "" {
-		return text
+	const ignoreKey = "core.excludesfile"
+	files, settings := map[string]string{}, globalGitSettings(dir, untrusted)
+	ignore := cmp.Or(settings[ignoreKey], filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git/ignore"))
+	if rest, ok := strings.CutPrefix(ignore, "~/"); ok {
+		ignore = filepath.Join(home, rest)
 	}
-	// In the workspace, includeIf applies; but a broken repository there stops git.
-	settings, err := gitIdentity(git, dir)
-	if err != nil {
-		settings, _ = gitIdentity(git, "/")
+	// One that a run can write is not copied, since a link there could lead anywhere.
+	if r, ok := resolve(ignore, untrusted); ok {
+		files[gitIgnorePath], settings[ignoreKey] = readStart(r.path, 1<<20), gitIgnorePath
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	for fields := strings.Split(settings, "\x00"); len(fields) >= 2; fields = fields[2:] {
-		if key, value, _ := strings.Cut(fields[1], "\n"); fields[0] == "global" {
-			text += fmt.Sprintf("%s = \"%s\"\n", strings.TrimPrefix(key, "user."), quote.Replace(value))
-		}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		section, key, _ := strings.Cut(name, ".")
+		text += fmt.Sprintf("[%s]\n%s = \"%s\"\n", section, key, quote.Replace(settings[name]))
 	}
-	return text
+	files[gitConfigPath] = text
+	return files
 }
 
-// gitIdentity lists each setting's scope, key and value. Reading settings
+func globalGitSettings(dir string, untrusted dirs) map[string]string {
+	settings := map[string]string{}
+	git := hostProgram("git", untrusted)
+	if git == "" {
+		return settings
+	}
+	// In the workspace, includeIf applies; but a broken repository there stops git.
+	list, err := listGitSettings(git, dir)
+	if err != nil {
+		list, _ = listGitSettings(git, "/")
+	}
+	for fields := strings.Split(list, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		if key, value, _ := strings.Cut(fields[1], "\n"); fields[0] == "global" {
+			settings[key] = value
+		}
+	}
+	return settings
+}
+
+// listGitSettings lists each setting's scope, key and value. Reading settings
 // runs none of the commands that they name.
-func gitIdentity(git, dir string) (string, error) {
+func listGitSettings(git, dir string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second) // an included file may be a FIFO
 	defer cancel()
-	cmd := exec.CommandContext(ctx, git, "config", "--null", "--show-scope", "--get-regexp", `^user\.(name|email)$`)
+	const wanted = `^(user\.(name|email)|init\.defaultbranch|core\.excludesfile)$`
+	cmd := exec.CommandContext(ctx, git, "config", "--null", "--show-scope", "--get-regexp", wanted)
 	cmd.Dir = dir
 	out, err := cmd.Output()
 	return string(out), err
@@ -97,6 +120,8 @@ func findRepository(dir string, untrusted dirs) repository {
 	return r
 }
 
+func (r repository) holds(path string) bool { return r.common != "" && within(r.common, path) }
+
 func relativeTo(dir, line string) string {
 	if line = strings.TrimRight(line, "\r\n"); filepath.IsAbs(line) {
 		return filepath.Clean(line)
@@ -106,7 +131,8 @@ func relativeTo(dir, line string) string {
 
 // show lets a linked worktree stage and commit. The rest of the main repository
 // is read-only: its hooks and config, and any file that git might come to obey.
-func (r repository) show(l layout, write kind) {
+// Only pins open its top folder, as whoever chose them checks what is added there.
+func (r repository) show(l layout, write kind, pins []Pin) {
 	if r.common == "" {
 		return
 	}
@@ -119,7 +145,9 @@ func (r repository) show(l layout, write kind) {
 		}
 	}
 	add(readOnly, r.common, ".")
-	add(write, r.common, "objects", "refs", "reftable", "logs", "lfs", "rr-cache")
+	if !slices.Contains(pins, Pin{Path: r.common, Writable: true}) { // or a run could swap these for links
+		add(write, r.common, "objects", "refs", "reftable", "logs", "lfs", "rr-cache")
+	}
 	add(write, r.own, ".")
 	add(readOnly, r.own, "commondir", "gitdir", "config.worktree", "modules")
 }

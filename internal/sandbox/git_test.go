@@ -72,3 +72,14 @@ func TestSubfolderNamesItsRepository(t *testing.T) {
 	m.settings.Sandbox.Show = m.paths("code/main")
 	m.prints("git log --format=%s", "first")
 }
+
+func TestIgnoredFilesAndDefaultBranchAreCarried(t *testing.T) {
+	for _, setup := range []string{
+		"mkdir -p .config/git; echo notes >.config/git/ignore",
+		"echo notes >ignored; git config --global core.excludesFile '~/ignored'",
+	} {
+		m := withGit(t)
+		m.host("git config --global init.defaultBranch trunk; " + setup)
+		m.start().prints("git init -q; touch notes code; git add -A; git ls-files; git branch --show-current", "code\ntrunk")
+	}
+}

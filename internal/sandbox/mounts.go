@@ -27,10 +27,10 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 			l[path] = m
 		}
 	}
-	s.repository.show(l, write)
+	s.repository.show(l, write, a.Pins)
 	for _, pin := range a.Pins {
 		switch {
-		case a.Readonly:
+		case a.Readonly, !within(w.Path, pin.Path) && !s.repository.holds(pin.Path):
 		case pin.Writable:
 			l[pin.Path] = mount{kind: writable}
 		default:
@@ -134,6 +134,9 @@ func (s *Sandbox) addFresh(l layout, limits config.Limits) {
 		tmpfs = []string{"--size", strconv.FormatUint(size, 10), "--tmpfs"}
 	}
 	l["/tmp"] = mount{kind: fresh, flags: tmpfs}
+	if !l[varTmp].showsHost() {
+		l[varTmp] = l["/tmp"]
+	}
 	l["/dev"] = mount{kind: fresh, flags: []string{"--dev"}, sealed: true}
 	l["/dev/shm"] = mount{kind: fresh, flags: tmpfs}
 	// Root owns the kernel's settings in /proc, and needs no capability to write them.

@@ -34,6 +34,8 @@ const (
 	initPath  = "/farhand/init"
 )
 
+const varTmp = "/var/tmp"
+
 // Sandbox confines the commands of one workspace. It is safe for concurrent use.
 type Sandbox struct {
 	workspace *workspace.Workspace
@@ -60,7 +62,8 @@ type Access struct {
 	ScriptDir string // a directory to show read-only at [ScriptDir], if any
 	GPU       bool
 	Online    bool // the run has needs=network, which Net provides
-	// Pins are paths in the workspace to mount onto themselves, parents first.
+	// Pins are paths to mount onto themselves, parents first. They are in the
+	// workspace or, if that is a linked worktree, in its main repository.
 	Pins []Pin
 	Net  Net
 }

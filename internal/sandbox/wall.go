@@ -20,9 +20,36 @@ var (
 	loopback    = regexp.MustCompile(`localhost|127\.0\.0\.1|::1\b`)
 	notWritable = regexp.MustCompile(`(?i)read-only file system|EROFS`)
 	busy        = regexp.MustCompile(`(?i)device or resource busy|EBUSY`)
+	noDocker    = regexp.MustCompile(`(?i)connect to the docker (daemon|API)|cannot connect to podman|dial unix \S*docker\.sock`)
+	timedOut    = regexp.MustCompile(`ETIMEDOUT|ESOCKETTIMEDOUT|ConnectTimeoutError|trouble with your network connection|spurious network error`)
 	notThere    = regexp.MustCompile(`(?i)no such file|ENOENT|permission denied|EACCES|not a git repository`)
 	pathInText  = regexp.MustCompile("(?:^|[\\s'\"`‘(=])(/[\\pL\\pN_.+@~/-]{1,200})")
 )
+
+// surePhrases are what a wall is likely to be the only cause of.
+var surePhrases = []string{
+	"ead-only file system", "resource busy", "could not write config file", "Could not resolve host", "Temporary failure", "EAI_AGAIN",
+	"etwork is unreachable", "dial tcp: lookup", "Docker daemon", "docker API", "no new privileges",
+}
+
+// complaint matches the start of a program's own message, and not a line of a
+// log, a diff or a search.
+var complaint = regexp.MustCompile(`^([\w./-]*[A-Za-z]: |npm (error|ERR!) |Cannot connect|failed to connect)`)
+
+// Complaints returns the lines of a text in which a program plainly reports a
+// wall. They are worth [Sandbox.Wall] even if the run's exit code is 0.
+func Complaints(output string) string {
+	var found strings.Builder
+	for line := range strings.Lines(output) {
+		if slices.ContainsFunc(surePhrases, func(phrase string) bool { return strings.Contains(line, phrase) }) && complaint.MatchString(line) {
+			found.WriteString(line)
+		}
+	}
+	return found.String()
+}
+
+// NoNetwork names the wall of a run that lacks needs=network.
+const NoNetwork = "the sandbox has no network; ask for it with needs=network"
 
 // Wall reads the end of a failed run's text, and returns one line that names
 // the wall which the run seems to have hit and what would lift it, or "".
@@ -47,16 +74,20 @@ func (s *Sandbox) wallIn(line string, a Access) string {
 			return "this machine has no GPU that needs=gpu could add; use the CPU"
 		}
 		return "the sandbox has no GPU; ask for it with needs=gpu"
-	case noNetwork.MatchString(line) && !a.Online:
-		return "the sandbox has no network; ask for it with needs=network"
+	case noDocker.MatchString(line):
+		return "the sandbox cannot reach Docker's daemon, which could do anything on the machine; ask with needs=host"
+	case !a.Online && (noNetwork.MatchString(line) || timedOut.MatchString(line) && !loopback.MatchString(line)):
+		return NoNetwork
 	case noNetwork.MatchString(line):
 		return "needs=network reaches the network only through the proxy in $HTTPS_PROXY and $ALL_PROXY, with no DNS; a program that ignores them needs needs=host"
 	case refused.MatchString(line) && loopback.MatchString(line):
 		return "localhost is the sandbox's own: start the server in a call with background=true, or the user can add a port of theirs to network.host_ports"
 	case notWritable.MatchString(line):
 		return s.readOnlyWall(pathsIn(line), a)
-	case busy.MatchString(line) && strings.Contains(line, ".git"):
-		return protectedWall
+	case strings.Contains(line, "could not write config file") && len(a.Pins) > 0:
+		return "git's config is read-only in the sandbox, so that setting (such as an upstream) was not saved; ask with needs=host, or the user can add .git/config to files.not_protected"
+	case busy.MatchString(line) && slices.ContainsFunc(a.Pins, func(pin Pin) bool { return strings.Contains(line, filepath.Base(pin.Path)) }):
+		return "that is, or holds, a file that would later run outside the sandbox, so it cannot be replaced, moved or removed here; ask with needs=host, or the user can add it to files.not_protected"
 	case strings.Contains(line, "not a git repository") && s.repository.above != "":
 		return fmt.Sprintf("the git repository is %s, above the workspace; the user can add it to sandbox.show for reading, or start farhand there; to commit now, ask with needs=host", s.repository.above)
 	case notThere.MatchString(line):
@@ -81,12 +112,12 @@ func (s *Sandbox) readOnlyWall(paths []string, a Access) string {
 		path = paths[len(paths)-1]
 	}
 	ours := append(s.untrusted(s.settings()), homeDir).hold(path)
-	inRepository := s.repository.common != "" && within(s.repository.common, path)
+	inRepository := s.repository.holds(path)
 	switch {
 	case a.Readonly && (ours || inRepository):
 		return "this run is readonly, so only $SCRATCH and /tmp are writable; write there, or run without readonly if the mode allows"
 	case inRepository:
-		return fmt.Sprintf("the main repository, %s, takes commits and new branches from the sandbox, and nothing else; for this, ask with needs=host", s.repository.common)
+		return fmt.Sprintf("the main repository, %s, keeps its settings, hooks and other worktrees from the sandbox; for this, ask with needs=host", s.repository.common)
 	case ours:
 		return protectedWall
 	}
@@ -110,7 +141,7 @@ func (s *Sandbox) hiddenWall(paths []string, a Access) string {
 	}
 	for _, path := range paths {
 		switch at, m := l.at(path); {
-		case m.showsHost() || m.kind == link:
+		case m.showsHost() || m.kind == link || at == varTmp && !within(s.home, path):
 		case within(s.state, path):
 			return "farhand's state directory is never shown in the sandbox"
 		case m.kind == hidden && s.realPaths(settings.Sandbox.Hide).hold(at):

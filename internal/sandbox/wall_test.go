@@ -30,7 +30,12 @@ func TestWall(t *testing.T) {
 		{"ls: cannot access '" + m.state + "': No such file or directory", Access{}, "never shown"},
 		{"RuntimeError: No CUDA GPUs are available", Access{}, "ask for it with needs=gpu"},
 		{`sudo: The "no new privileges" flag is set`, Access{}, "needs=host"},
+		{"Cannot connect to the Docker daemon at unix:///var/run/docker.sock.", Access{}, "Docker's daemon"},
+		{"npm error code ETIMEDOUT", Access{}, "needs=network"},
+		{"rm: cannot remove 'web/.envrc': Device or resource busy", Access{Pins: []Pin{{Path: m.project + "/web/.envrc"}}}, "files.not_protected"},
 
+		{"rm: cannot remove 'disk': Device or resource busy", Access{Pins: []Pin{{Path: m.project + "/web/.envrc"}}}, ""},
+		{"cat: /var/tmp/typo: No such file or directory", Access{}, ""},
 		{"RuntimeError: No CUDA GPUs are available", Access{GPU: true}, ""},
 		{"cat: " + m.project + "/typo: No such file or directory", Access{}, ""},
 		{"cat: /tmp/typo: No such file or directory\ncat: /etc/typo: No such file or directory", Access{}, ""},

@@ -2,8 +2,12 @@ package tool
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/farhand-dev/farhand/internal/command"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/guard"
 	"github.com/farhand-dev/farhand/internal/network"
@@ -15,13 +19,14 @@ import (
 	"github.com/farhand-dev/farhand/ptyexec"
 )
 
-// wallTail is how much of a failed run's last output is searched for a wall.
+// wallTail is how much of a run's last output is searched for a wall.
 const wallTail = 8 << 10
 
 // confinement is all that stands around one sandboxed run. The zero value is a
 // run on the bare host.
 type confinement struct {
 	access sandbox.Access
+	argv   []string // if the run has no script
 	watch  *guard.Watch
 	lease  *network.Lease
 	hold   *quota.Hold
@@ -29,6 +34,7 @@ type confinement struct {
 
 // confine puts c in the sandbox. Even on an error, the caller must call release.
 func (cf *confinement) confine(env *Env, c *ptyexec.Command) (err error) {
+	cf.argv = c.Argv
 	readonlyMode := env.Config.Mode == config.Readonly
 	cf.access.Readonly = cf.access.Readonly || readonlyMode
 	cf.access.GPU = slices.Contains(env.Decision.Needs, policy.GPU)
@@ -79,12 +85,42 @@ func (cf *confinement) release(env *Env, result *Result) {
 		result.note(refused)
 		cf.lease.Close()
 	}
-	if failed := result.ExitCode != nil && *result.ExitCode != 0; failed && cf.hold != nil && limit+refused == "" {
-		result.note(env.Sandbox.Wall(tail(env.Stdout)+tail(env.Stderr), cf.access))
+	if result.ExitCode != nil && cf.hold != nil && limit+refused == "" {
+		result.note(cf.wall(env, *result.ExitCode))
 	}
 	if cf.watch != nil {
 		result.note(cf.watch.End())
 	}
+}
+
+// wall names what in the sandbox the run seems to have hit, or returns "".
+func (cf *confinement) wall(env *Env, exitCode int) string {
+	text := tail(env.Stdout) + tail(env.Stderr)
+	if exitCode == 0 { // as it is after `make 2>&1 | tail`, whatever make met
+		if text = sandbox.Complaints(text); text == "" {
+			return ""
+		}
+		if script := cf.shellScript(); script == "" || command.ShowsFiles(script) {
+			return ""
+		}
+	}
+	wall := env.Sandbox.Wall(text, cf.access)
+	// A package manager may retry in silence until it is stopped.
+	const byTimeout, bySignal = 124, 128
+	stopped := exitCode < 0 || exitCode == byTimeout || exitCode > bySignal
+	if wall == "" && stopped && !cf.access.Online && len(env.Config.Network.Allow) == 0 && command.FetchesPackages(cf.shellScript()) {
+		return "if this was waiting for a download: " + sandbox.NoNetwork
+	}
+	return wall
+}
+
+// shellScript returns the run's command, or "" if that is in another language.
+func (cf *confinement) shellScript() string {
+	if cf.access.ScriptDir == "" {
+		return strings.Join(cf.argv, " ")
+	}
+	text, _ := os.ReadFile(filepath.Join(cf.access.ScriptDir, "script.sh"))
+	return string(text)
 }
 
 func tail(log *output.Log) string {

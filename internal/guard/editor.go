@@ -1,0 +1,110 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// As with git's config, these lists allow rather than deny: any extension can
+// bring a setting that names a program.
+var (
+	plainIdeaFile = regexp.MustCompile(`^\.idea/(\.name|(vcs|modules|encodings)\.xml|(codestyles|dictionaries|inspectionprofiles)/[^/]+\.xml)$`)
+	// plainSetting matches the VS Code settings that may have any value.
+	plainSetting = regexp.MustCompile(`^(editor|diffEditor|files|search|explorer|breadcrumbs|(java|type)script\.(preferences|format|suggest|inlayHints))\.|` +
+		`^(workbench\.(color\w+|iconTheme)|window\.title|cSpell\.(words|ignoreWords|ignorePaths|language)|eslint\.validate|` +
+		`emmet\.includeLanguages|python\.analysis\.(typeCheckingMode|diagnostic\w+)|prettier\.(trailingComma|endOfLine|arrowParens))$`)
+	// A switch or a number names no program, but one of these may let programs start unasked.
+	permitting    = regexp.MustCompile(`(?i)allow|approv|accept|confirm|trust|permi|secur|danger|yolo|sandbox|run|exec|command|script[^.]|task|terminal|chat|agent|mcp|hook`)
+	switchOrCount = regexp.MustCompile(`^(true|false|-?[\d.]+)$`)
+
+	// Both match strings too, so as to pass over what is in them.
+	jsonComment   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n\x{2028}\x{2029}]*|(?s:/\*.*?\*/)`)
+	trailingComma = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|,(\s*[}\]])`)
+
+	// Agents run what follows a "!" in a prompt file, and the hooks and servers in its front matter.
+	promptCommand = regexp.MustCompile("(?m)(^|[^\\pL\\pN])!`|(```|~~~)\\s*!")
+	frontMatter   = regexp.MustCompile(`(?s)^[\s\x{feff}]*---(.*?)(?:\n---[ \t]*\n|\n---\z|\z)`)
+	plainFields   = regexp.MustCompile(`^[ \t]*(\n+(name|title|description|globs|paths|alwaysApply|argument-hint|model|color|tools):[^\r\n]*(\n+[ \t][^\r\n]*)*)*\s*$`)
+)
+
+// editorName returns a slash-separated name from its editor's folder on, in lower
+// case, as in ".vscode/tasks.json". It is "" for what is in no such folder.
+func editorName(name string) string {
+	parts := strings.Split(strings.ToLower(name), "/")
+	for i, part := range slices.Backward(parts) {
+		if editorFolders[part] {
+			return path.Join(parts[i:]...)
+		}
+	}
+	return ""
+}
+
+// addsNoCommand reports whether the file with this editorName is known to name
+// no command or program that was did not.
+func addsNoCommand(name string, was, f file) bool {
+	switch ext := path.Ext(name); {
+	case name == "" || !f.legible():
+		return false
+	case name == ".vscode/settings.json":
+		earlier, _ := riskySettings(was.Data)
+		risky, ok := riskySettings(f.Data)
+		return ok && !slices.ContainsFunc(risky, func(s string) bool { return !slices.Contains(earlier, s) })
+	case name == ".idea/workspace.xml":
+		return was.legible() && allIn(runConfiguration, was, f)
+	case ext == ".md" || ext == ".mdc":
+		text := strings.ReplaceAll(string(f.Data), "\r\n", "\n")
+		front := frontMatter.FindStringSubmatch(text)
+		return !promptCommand.MatchString(text) && (front == nil || plainFields.MatchString(front[1]))
+	default:
+		return path.Base(name) == ".gitignore" || plainIdeaFile.MatchString(name)
+	}
+}
+
+// riskySettings returns those of VS Code's settings that may name a command,
+// each with its value. It is not ok if the text does not parse.
+func riskySettings(data []byte) (risky []string, ok bool) {
+	data = jsonComment.ReplaceAllFunc(bytes.TrimPrefix(data, []byte("\ufeff")), func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte(" ")
+	})
+	data = trailingComma.ReplaceAll(data, []byte("$1$2"))
+	if !json.Valid(data) {
+		return nil, false
+	}
+	return riskyMembers("", data)
+}
+
+// riskyMembers reads member by member, since a map would hide a repeated key.
+func riskyMembers(language string, object []byte) (risky []string, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return nil, false
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var raw json.RawMessage
+		var value bytes.Buffer
+		if decoder.Decode(&raw) != nil || json.Compact(&value, raw) != nil {
+			return nil, false
+		}
+		switch {
+		case language == "" && strings.HasPrefix(key, "["):
+			more, ok := riskyMembers(key, raw)
+			if !ok {
+				return nil, false
+			}
+			risky = append(risky, more...)
+		case plainSetting.MatchString(key), switchOrCount.Match(raw) && !permitting.MatchString(key):
+		default:
+			risky = append(risky, language+key+"\x00"+value.String())
+		}
+	}
+	return risky, true
+}
