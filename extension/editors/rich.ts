@@ -9,6 +9,15 @@ const event = { bubbles: true, cancelable: true };
 /** Unlike a paste, this keeps blank lines, and no site turns it into an attachment. */
 const browserEdit: Writer = (_element, text) => document.execCommand('insertText', false, text);
 
+/** For an editor that drops the `<br>` which Firefox makes of a newline. */
+const browserEditByLine: Writer = (element, text) =>
+  text
+    .split('\n')
+    .every(
+      (line, index) =>
+        (index === 0 || document.execCommand('insertParagraph')) && (line === '' || browserEdit(element, line)),
+    );
+
 /** Line by line, as a model's text may hold no newline. No key is pressed, so nothing is sent. */
 const inputEvents: Writer = (element, text) => {
   const heard = (init: InputEventInit) => !element.dispatchEvent(new InputEvent('beforeinput', { ...event, ...init }));
@@ -39,7 +48,7 @@ function rich(selector: string, writers: Writer[], furniture = 'style'): Editor 
 
 /** Tiptap too. */
 export const proseMirror = rich('.ProseMirror', [browserEdit, paste], '.ProseMirror-widget');
-export const quill = rich('.ql-editor', [browserEdit, paste], '.ql-ui');
+export const quill = rich('.ql-editor', [browserEditByLine, paste], '.ql-ui');
 export const lexical = rich('[data-lexical-editor]', [inputEvents, paste, browserEdit]);
 export const slate = rich('[data-slate-editor]', [inputEvents, paste], '[data-slate-placeholder]');
 export const contentEditable = rich('*', [browserEdit, paste]);
