@@ -1,12 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,78 +18,64 @@ import (
 // editing keeps two edits from losing each other's work.
 var editing sync.Mutex
 
-// Allow adds hosts, which are ASCII, to network.allow in the file at path, and
-// returns those that were new. It only inserts text, so comments and layout
-// stay. The file is created if need be, and is saved as UTF-8.
-func Allow(path string, hosts []string) (added []string, err error) {
+// edit changes one setting in the file at path. change makes the change twice:
+// to the settings, and to the text, where it leaves comments and layout alone.
+// The text is saved, as UTF-8, only if it then says what the settings do. The
+// file is created if need be.
+func edit(path, setting string, change func(c *Config, text string) string) error {
 	editing.Lock()
 	defer editing.Unlock()
-	before, err := Load(path)
+	want, err := Load(path)
 	if err != nil {
-		return nil, err
-	}
-	var quoted []string
-	for _, host := range hosts {
-		if !slices.Contains(before.Network.Allow, host) && !slices.Contains(added, host) {
-			added, quoted = append(added, host), append(quoted, strconv.Quote(host))
-		}
-	}
-	if len(added) == 0 {
-		return nil, nil
+		return err
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
+		return err
 	}
-	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // Load has decoded it once
-	text = withAllowed(text, quoted)
-	if after, err := parse([]byte(text)); err != nil || !slices.Equal(after.Network.Allow, slices.Concat(before.Network.Allow, added)) {
-		return nil, fmt.Errorf("cannot add to %s as it is laid out\nhint: add the hosts to network.allow in an editor", path)
+	before, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // Load has decoded it once
+	after := change(&want, before)
+	if got, err := parse([]byte(after)); err != nil || !reflect.DeepEqual(got, want) {
+		return fmt.Errorf("cannot change %s as it is laid out\nhint: change %s in an editor", path, setting)
 	}
-	return added, replace(path, text)
+	if after == before {
+		return nil
+	}
+	return replace(path, after)
 }
 
-// places are offsets in a file, each zero if the file has no such thing.
-type places struct {
-	list     int // after the bracket that opens network.allow
-	lastItem int // after that list's last item
-	header   int // after the name in [network]
-	inline   int // after the brace in network = {
-	dotted   bool
+// SetMode saves the mode in the file at path.
+func SetMode(path string, mode Mode) error {
+	return edit(path, "mode", func(c *Config, text string) string {
+		c.Mode = mode
+		return withMode(text, strconv.Quote(string(mode)))
+	})
 }
 
-func findPlaces(text string) (p places) {
+// ModeOverridden reports whether a flag sets the mode, whatever the file says.
+func (l *Live) ModeOverridden() bool {
+	var blank Config
+	l.override(&blank)
+	return blank.Mode != ""
+}
+
+func withMode(text, value string) string {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
-	table := ""
-	for parser.NextExpression() {
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
-			p.visit(text, table, node)
-		} else if name, end := keyOf(node); name == "network." {
-			table, p.header = name, end
-		} else {
-			table = name
+	for parser.NextExpression() && parser.Expression().Kind == unstable.KeyValue {
+		pair := parser.Expression()
+		if name, _ := keyOf(pair); name == "mode." {
+			return text[:pair.Value().Raw.Offset] + value + text[endOf(pair.Value()):]
 		}
 	}
-	return p
+	return "mode = " + value + newlineOf(text) + text
 }
 
-func (p *places) visit(text, table string, pair *unstable.Node) {
-	name, end := keyOf(pair)
-	children := pair.Value().Children()
-	p.dotted = p.dotted || strings.HasPrefix(name, "network.")
-	switch table + name {
-	case "network.allow.":
-		p.list = end + strings.IndexByte(text[end:], '[') + 1
-		for children.Next() {
-			p.lastItem = endOf(children.Node())
-		}
-	case "network.":
-		p.inline = end + strings.IndexByte(text[end:], '{') + 1
-		for children.Next() {
-			p.visit(text, "network.", children.Node())
-		}
+func newlineOf(text string) string {
+	if strings.Contains(text, "\r\n") {
+		return "\r\n"
 	}
+	return "\n"
 }
 
 // keyOf returns a node's key, with a dot after each part, and where it ends.
@@ -102,46 +87,6 @@ func keyOf(node *unstable.Node) (name string, end int) {
 }
 
 func endOf(node *unstable.Node) int { return int(node.Raw.Offset + node.Raw.Length) }
-
-// withAllowed returns text with the items added to network.allow.
-func withAllowed(text string, items []string) string {
-	p, newline := findPlaces(text), "\n"
-	if strings.Contains(text, "\r\n") {
-		newline = "\r\n"
-	}
-	insert := func(at int, addition string) string { return text[:at] + addition + text[at:] }
-	lineEnd := func(at int) int { return at + strings.IndexAny(text[at:]+"\n", "\r\n") }
-	inRow := strings.Join(items, ", ")
-	inColumn := func(indent string) string { return newline + indent + strings.Join(items, ","+newline+indent) + "," }
-	setting := "allow = [" + inColumn("  ") + newline + "]"
-
-	switch {
-	case p.lastItem > 0:
-		end := lineEnd(p.lastItem)
-		rest, _, _ := strings.Cut(text[p.lastItem:end], "#")
-		if strings.Contains(rest, "]") {
-			return insert(p.lastItem, ", "+inRow)
-		}
-		// The list goes on below. A comment on this line stays with its item.
-		line := text[strings.LastIndexByte(text[:p.lastItem], '\n')+1:]
-		text = insert(end, inColumn(cmp.Or(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "  ")))
-		if !strings.Contains(rest, ",") {
-			return insert(p.lastItem, ",")
-		}
-		return text
-	case p.list > 0:
-		return insert(p.list, inRow)
-	case p.header > 0:
-		return insert(lineEnd(p.header), newline+setting)
-	case p.inline > 0:
-		return insert(p.inline, " allow = ["+inRow+"],")
-	case p.dotted:
-		return insert(0, "network."+setting+newline)
-	case text != "":
-		text = strings.TrimSuffix(text, newline) + newline + newline
-	}
-	return text + "[network]" + newline + setting + newline
-}
 
 // replace saves the file whole or not at all, through a symbolic link if it is one.
 func replace(path, text string) error {

@@ -70,3 +70,48 @@ func TestAllowLeavesABrokenFileAlone(t *testing.T) {
 		t.Errorf("got %v, and the file is now %q", err, got)
 	}
 }
+
+// edited returns what change makes of a file.
+func edited(t *testing.T, before string, change func(path string) error) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "config.toml")
+	if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := change(path); err != nil {
+		t.Errorf("%q: %v", before, err)
+	}
+	after, _ := os.ReadFile(path)
+	return string(after)
+}
+
+func TestSetModeKeepsTheLayout(t *testing.T) {
+	for before, want := range map[string]string{
+		"": "mode = \"ask\"\n",
+		"# mine\n  mode='trusted' # why\n[relay]\n": "# mine\n  mode=\"ask\" # why\n[relay]\n",
+		"notify = false\n'Mode' = '''trusted'''":    "notify = false\n'Mode' = \"ask\"",
+		"# mode = 'trusted'\r\n[relay]\r\n":         "mode = \"ask\"\r\n# mode = 'trusted'\r\n[relay]\r\n",
+		"relay.token = '''\nmode = 'x'\n'''\n":      "mode = \"ask\"\nrelay.token = '''\nmode = 'x'\n'''\n",
+	} {
+		if got := edited(t, before, func(path string) error { return SetMode(path, Ask) }); got != want {
+			t.Errorf("%q became %q, want %q", before, got, want)
+		}
+	}
+}
+
+func TestDisallowKeepsTheLayout(t *testing.T) {
+	const key = "network.allow = "
+	for before, want := range map[string]string{
+		"['b']":                          "[]",
+		"['a']":                          "['a']",
+		"['b', 'a', \"b\"] # b":          "['a'] # b",
+		"['a', 'b', 'c']":                "['a', 'c']",
+		"[\n  'a',\n  'b',\n]":           "[\n  'a',\n]",
+		"[\r\n  'b',\r\n  'a'\r\n]":      "[\r\n  'a'\r\n]",
+		"[\n  'a', 'b',\n  'b' # why\n]": "[\n  'a',\n  # why\n]",
+	} {
+		if got := edited(t, key+before, func(path string) error { return Disallow(path, "b") }); got != key+want {
+			t.Errorf("%q became %q, want %q", before, got, want)
+		}
+	}
+}
