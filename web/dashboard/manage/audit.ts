@@ -1,0 +1,195 @@
+import { Actions } from '../../shared/actions.ts';
+import { shortCaller } from '../../shared/call.ts';
+import { fill, h } from '../../shared/dom.ts';
+import { request, type Transport } from '../../shared/transport.ts';
+import { visibleText } from '../../shared/visible.ts';
+import { save } from '../http.ts';
+import { badge, type Tone } from '../parts.ts';
+import type { View, ViewContext } from '../view.ts';
+import { field, List, panel, select, textInput } from './controls.ts';
+
+interface AuditEvent {
+  seq: number;
+  time: string;
+  kind: string;
+  caller: string;
+  door: string;
+  call_id?: string;
+  tool?: string;
+  args?: Record<string, unknown>;
+  detail?: string;
+}
+
+interface AuditPage {
+  events: AuditEvent[] | null;
+  next?: number;
+}
+
+const eventsPerPage = 50;
+const eventsPerExport = 500;
+const maxShownCharacters = 20_000;
+const hourMs = 60 * 60 * 1000;
+
+/** Suggestions only: the host may know kinds that this page does not. */
+const kinds =
+  'call approve deny stop input halt resume lost set_aside token pairing rule network forward mode workspace';
+const tones: Record<string, Tone> = {
+  call: 'quiet',
+  approve: 'good',
+  deny: 'bad',
+  halt: 'bad',
+  lost: 'bad',
+  set_aside: 'caution',
+};
+
+/** The audit log, a page at a time. The newest page is live. */
+export class AuditView implements View {
+  readonly element: HTMLElement;
+  readonly #transport: Transport;
+  readonly #closed = new AbortController();
+  readonly #actions = new Actions();
+  readonly #filters = {
+    kind: textInput('Any'),
+    caller: textInput('Any'),
+    tool: textInput('Any'),
+    call: textInput('Any'),
+    door: select({
+      '': 'Any',
+      loopback: 'loopback',
+      extension: 'extension',
+      relay: 'relay',
+      network: 'network',
+      host: 'host',
+    }),
+  };
+  readonly #hours = select({ 0: 'All time', 1: 'Last hour', 24: 'Last day', 168: 'Last week' });
+  readonly #list = new List('No event matches.', eventRow);
+  readonly #position = h('span', { class: 'muted', role: 'status' });
+  readonly #newer = h('button', { type: 'button', onclick: () => this.#turnTo(this.#trail.slice(0, -1)) }, 'Newer');
+  readonly #older = h('button', { type: 'button', onclick: () => this.#showOlder() }, 'Older');
+  readonly #export = h('button', { type: 'button' }, 'Export as JSON Lines');
+  /** The `before` of each page after the first, up to the one on show. */
+  #trail: number[] = [];
+  #next: number | undefined;
+  #loading = new AbortController();
+
+  constructor({ transport }: ViewContext) {
+    this.#transport = transport;
+    this.#export.addEventListener('click', () => this.#actions.run(this.#export, () => this.#exportAll()));
+    const { kind, caller, tool, call, door } = this.#filters;
+    kind.setAttribute('list', 'audit-kinds');
+    const filters = h(
+      'div',
+      { class: 'fields filters', role: 'search', oninput: () => this.#turnTo([]) },
+      ...Object.entries({ Kind: kind, Caller: caller, Tool: tool, 'Call id': call, Door: door, Time: this.#hours }).map(
+        ([label, control]) => field(label, control),
+      ),
+      h('datalist', { id: 'audit-kinds' }, ...kinds.split(' ').map((value) => h('option', { value }))),
+    );
+    const pager = h('div', { class: 'bar' }, this.#export, this.#position, this.#newer, this.#older);
+    const about = 'Who did what, and by which door, in every workspace. Secrets are masked.';
+    const log = panel('Audit log', [about], filters, pager, this.#actions.problem, this.#list.element);
+    this.element = h('div', { class: 'manage audit' }, log);
+  }
+
+  async refresh(): Promise<void> {
+    this.#loading.abort(); // or a slow answer to an earlier filter could have the last word
+    this.#loading = new AbortController();
+    const { signal } = this.#loading;
+    try {
+      const page = await this.#read(this.#query(), eventsPerPage, this.#trail.at(-1), signal);
+      signal.throwIfAborted();
+      this.#list.show((page.events ?? []).map(abridged));
+      this.#next = page.next;
+    } catch (error) {
+      if (signal.aborted) return;
+      throw error;
+    }
+    const position = `Page ${this.#trail.length + 1}`;
+    if (this.#position.textContent !== position) this.#position.textContent = position;
+    this.#newer.ariaDisabled = String(this.#trail.length === 0);
+    this.#older.ariaDisabled = String(!this.#next);
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#loading.abort();
+  }
+
+  #showOlder(): void {
+    if (this.#next) this.#turnTo([...this.#trail, this.#next]);
+  }
+
+  #turnTo(trail: number[]): void {
+    this.#trail = trail;
+    this.#next = undefined;
+    this.#actions.problem.textContent = '';
+    this.refresh().catch((error) => this.#actions.report(error));
+  }
+
+  #query(): URLSearchParams {
+    const query = new URLSearchParams(Object.entries(this.#filters).map(([name, { value }]) => [name, value.trim()]));
+    const hours = Number(this.#hours.value);
+    if (hours) query.set('since', new Date(Date.now() - hours * hourMs).toISOString());
+    return query;
+  }
+
+  #read(query: URLSearchParams, limit: number, before: number | undefined, signal: AbortSignal): Promise<AuditPage> {
+    return request(this.#transport, 'GET', `/v1/audit?${query}&limit=${limit}&before=${before ?? 0}`, { signal });
+  }
+
+  /** Saves every event that the filters select. Each page becomes a blob, which the browser can keep on disk. */
+  async #exportAll(): Promise<void> {
+    const query = this.#query();
+    const parts: Blob[] = [];
+    let page: AuditPage | undefined;
+    do {
+      page = await this.#read(query, eventsPerExport, page?.next, this.#closed.signal);
+      parts.push(new Blob((page.events ?? []).map((event) => `${JSON.stringify(event)}\n`)));
+    } while (page.next);
+    save(parts, 'farhand-audit.jsonl');
+  }
+}
+
+/** What a row shows of an event. It leaves out a call's status, so a row is never redrawn under its reader. */
+type Entry = Omit<AuditEvent, 'args' | 'tool' | 'detail'> & { summary: string; whole: string };
+
+function abridged({ seq, time, kind, caller, door, call_id, tool, args, detail }: AuditEvent): Entry {
+  const subject = args?.script ?? args?.argv ?? args?.pattern ?? args?.path ?? args?.id;
+  const summary = [tool, subject, detail].flat().filter(Boolean).join(' ').slice(0, 300) || (call_id ?? '');
+  let whole = [detail, args && JSON.stringify(args, null, 2)].filter(Boolean).join('\n');
+  if (whole.length > maxShownCharacters) whole = `${whole.slice(0, maxShownCharacters)}\n… The export has the rest.`;
+  return { seq, time, kind, caller, door, call_id, summary, whole };
+}
+
+function eventRow(entry: Entry): HTMLElement {
+  const when = new Date(entry.time).toLocaleString(undefined, {
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+    second: '2-digit',
+  });
+  const summary = h(
+    'summary',
+    null,
+    h('time', { class: 'muted', datetime: entry.time }, when),
+    h('span', { class: 'kind' }, badge(tones[entry.kind] ?? 'busy', entry.kind)),
+    h('span', { class: 'what mono' }, visibleText(entry.summary)),
+    h('span', { class: 'who muted' }, visibleText(shortCaller(entry.caller))),
+  );
+  const body = h('div');
+  const draw = () =>
+    fill(
+      body,
+      entry.whole && h('pre', null, visibleText(entry.whole)),
+      h(
+        'small',
+        { class: 'muted' },
+        visibleText(`Event ${entry.seq} · ${entry.caller} · door: ${entry.door}`),
+        entry.call_id && ' · ',
+        entry.call_id && h('a', { href: `#calls/${entry.call_id}` }, `Call ${entry.call_id}`),
+      ),
+    );
+  return h('li', null, h('details', { ontoggle: draw }, summary, body));
+}

@@ -1,0 +1,77 @@
+import { type Child, fill, h } from '../../shared/dom.ts';
+import { HostError, request } from '../../shared/transport.ts';
+import { visibleText } from '../../shared/visible.ts';
+import type { View, ViewContext } from '../view.ts';
+import { type FileFacts, filePane } from './file.ts';
+import { FolderPane, type Listing } from './folder.ts';
+import { Place } from './place.ts';
+
+type Found = { folder: Listing } | { file: FileFacts } | { unchanged: true };
+
+/** The file or folder that the address names, under a trail of links to the folders above it. */
+export class FilesView implements View {
+  readonly element: HTMLElement;
+  readonly #context: ViewContext;
+  readonly #place: Place;
+  readonly #pane = h('div', { class: 'card' });
+  readonly #folder: FolderPane;
+  /** The version of the file on show. While it holds, the host does not send the content again. */
+  #version = '';
+
+  constructor(context: ViewContext) {
+    this.#context = context;
+    this.#place = Place.parse(context.subpath);
+    this.#folder = new FolderPane(context, this.#place);
+    const header = h('header', null, trail(this.#place, context.status().workspace), roots(this.#place));
+    this.element = h('div', { class: 'manage files' }, h('section', { 'aria-label': 'Files' }, header, this.#pane));
+  }
+
+  async refresh(): Promise<void> {
+    const query = new URLSearchParams({ path: this.#place.path, unless: this.#version });
+    let found: Found;
+    try {
+      found = await request<Found>(this.#context.transport, 'GET', `/v1/browse?${query}`);
+    } catch (error) {
+      if (!(error instanceof HostError) || error.status === 401) throw error;
+      return this.#refuse(error.message);
+    }
+    if ('file' in found) {
+      this.#version = found.file.version;
+      fill(this.#pane, await filePane(this.#context, this.#place, found.file));
+    } else if ('folder' in found) {
+      this.#version = '';
+      this.#folder.show(found.folder);
+      if (!this.#folder.element.isConnected) fill(this.#pane, this.#folder.element);
+    }
+  }
+
+  #refuse(reason: string): void {
+    this.#version = '';
+    const refusal = h('p', { class: 'nothing', role: 'alert' }, visibleText(reason));
+    if (refusal.textContent !== this.#pane.textContent) fill(this.#pane, refusal);
+  }
+}
+
+function trail({ root, names }: Place, workspacePath: string): HTMLElement {
+  const top = root === 'scratch' ? '$SCRATCH' : workspacePath.split(/[/\\]/).at(-1) || workspacePath;
+  const steps = [top, ...names].flatMap((name, depth): Child[] =>
+    depth === names.length
+      ? [h('h2', null, visibleText(name))]
+      : [
+          h('a', { href: new Place(root, names.slice(0, depth)).href }, visibleText(name)),
+          h('span', { class: 'muted' }, '/'),
+        ],
+  );
+  return h('nav', { class: 'trail', 'aria-label': 'Path' }, ...steps);
+}
+
+function roots(current: Place): HTMLElement {
+  const link = (root: Place['root'], label: string) =>
+    h('a', { href: new Place(root).href, 'aria-current': root === current.root && 'true' }, label);
+  return h(
+    'nav',
+    { class: 'roots', 'aria-label': 'Top folder' },
+    link('workspace', 'Workspace'),
+    link('scratch', 'Scratch'),
+  );
+}

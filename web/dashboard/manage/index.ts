@@ -1,0 +1,19 @@
+// The pages on which the operator manages the host, as opposed to watching its calls. Each is one file, built from
+// the panels, lists and forms of controls.ts.
+
+import type { Page } from '../view.ts';
+import { accessView } from './access.ts';
+import { AuditView } from './audit.ts';
+import { FilesView } from './files.ts';
+import { networkView } from './network.ts';
+import { settingsView } from './settings.ts';
+
+export { default as manageStyles } from './manage.css';
+
+export const managePages: Page[] = [
+  { id: 'files', title: 'Files', create: (context) => new FilesView(context) },
+  { id: 'network', title: 'Network', create: networkView },
+  { id: 'access', title: 'Access', create: accessView },
+  { id: 'audit', title: 'Audit', create: (context) => new AuditView(context) },
+  { id: 'settings', title: 'Settings', create: settingsView },
+];
