@@ -1,0 +1,72 @@
+package snapshot
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+)
+
+// Change is one path that differs between two snapshots.
+type Change struct {
+	Path        string `json:"path"`
+	Kind        string `json:"kind"` // added, changed or deleted
+	Type        string `json:"type"` // file, dir or link: what it is now, or was if deleted
+	BeforeBytes int64  `json:"before_bytes"`
+	AfterBytes  int64  `json:"after_bytes"`
+	BeforeMode  string `json:"before_mode"` // octal; empty for a link, and where the path is absent
+	AfterMode   string `json:"after_mode"`
+}
+
+// Changes lists what differs, each directory before its contents. It may be
+// nothing even for different IDs, if only what is left out came or went.
+func (s *Store) Changes(before, after ID) ([]Change, error) {
+	from, err := s.catalog.get(before)
+	if err != nil {
+		return nil, err
+	}
+	to, err := s.catalog.get(after)
+	if err != nil {
+		return nil, err
+	}
+	var changes []Change
+	err = s.objects.diff(".", from.root, to.root, func(path string, b, a entry) {
+		c := Change{
+			Path: path, Kind: "changed", Type: a.kind.String(),
+			BeforeBytes: b.size, AfterBytes: a.size, BeforeMode: b.octal(), AfterMode: a.octal(),
+		}
+		if b.kind == absent {
+			c.Kind = "added"
+		} else if a.kind == absent {
+			c.Kind, c.Type = "deleted", b.kind.String()
+		}
+		changes = append(changes, c)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return changes, nil
+}
+
+func (e entry) octal() string {
+	if e.kind == absent || e.kind == link || e.omit == excluded {
+		return ""
+	}
+	return fmt.Sprintf("%04o", e.mode)
+}
+
+// Read returns a file's bytes or a link's target. For any other path, and one
+// that is left out, the error is [fs.ErrNotExist].
+func (s *Store) Read(id ID, path string) (io.ReadCloser, error) {
+	r, err := s.catalog.get(id)
+	if err != nil {
+		return nil, err
+	}
+	e, err := s.objects.lookup(r.root, path)
+	if err != nil {
+		return nil, err
+	}
+	if e.omit != covered || e.kind != file && e.kind != link {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
+	}
+	return s.objects.open(e.hash)
+}

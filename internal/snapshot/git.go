@@ -1,0 +1,73 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// spareRepositories takes from p the deletions that could break a repository.
+// A commit of the user's may point to an object that a call added, without
+// changing that object's file. So objects are deleted only where the whole git
+// directory goes back to what it was in origin, when nothing needed them.
+func (s *Store) spareRepositories(ctx context.Context, p *plan, origin entry) error {
+	deletions := map[string][]string{} // by git directory
+	for path, a := range p.actions {
+		if repository := gitDirOf(path); repository != "" && a.want.kind == absent {
+			deletions[repository] = append(deletions[repository], path)
+		}
+	}
+	if len(deletions) == 0 {
+		return nil
+	}
+	known := s.refresh(ctx) == nil
+	for repository, paths := range deletions {
+		if !slices.ContainsFunc(paths, func(path string) bool { return isGitObject(path[len(repository):]) }) ||
+			known && s.goesBackWhole(p, repository, origin) {
+			continue
+		}
+		// Objects are no use without the rest, so a repository that a call made stays whole.
+		whole := slices.Contains(paths, repository)
+		for _, path := range paths {
+			if whole || isGitObject(path[len(repository):]) {
+				delete(p.actions, path)
+			}
+		}
+		if whole {
+			p.conflicts[repository] = whyRepository
+		}
+	}
+	return s.interrupted(ctx)
+}
+
+func (s *Store) goesBackWhole(p *plan, repository string, origin entry) bool {
+	was, err := s.objects.lookup(origin, repository)
+	if err != nil {
+		return false
+	}
+	is, err := s.objects.lookup(s.root.entry, repository)
+	if err != nil {
+		return false
+	}
+	whole := true
+	err = s.objects.diff(repository, was, is, func(path string, before, _ entry) {
+		a, planned := p.actions[path]
+		whole = whole && planned && a.want == before
+	})
+	return whole && err == nil
+}
+
+// gitDirOf returns the outermost .git or bare NAME.git at or above path, or "".
+func gitDirOf(path string) string {
+	if i := strings.Index(path+"/", ".git/"); i >= 0 {
+		return path[:i+len(".git")]
+	}
+	return ""
+}
+
+// isGitObject takes a path within a git directory. Submodules and LFS keep
+// their objects further down; under refs, the name is a branch's.
+func isGitObject(path string) bool {
+	above, _, found := strings.Cut(path+"/", "/objects/")
+	return found && !strings.Contains(above+"/", "/refs/")
+}

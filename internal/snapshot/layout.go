@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// format numbers the layout of a store's directory, and the encoding of all in it.
+const format = "1"
+
+const (
+	formatFile   = "format"
+	objectsDir   = "objects"   // contents and trees, by hash
+	snapshotsDir = "snapshots" // the catalog
+	stampsFile   = "stamps"    // only a cache
+	journalFile  = "journal"   // where a restore is writing
+	tempDir      = "tmp"
+)
+
+// prepare makes dir a store, unless it is one of another format.
+func prepare(dir string) error {
+	found, err := os.ReadFile(filepath.Join(dir, formatFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if number := strings.TrimSpace(string(found)); number != "" && number != format {
+		return fmt.Errorf("the snapshots in %s have format %q, and this farhand reads format %s\nhint: upgrade farhand, or delete that folder to give up undoing earlier calls", dir, number, format)
+	}
+	if err := os.RemoveAll(filepath.Join(dir, tempDir)); err != nil {
+		return err
+	}
+	for _, sub := range []string{objectsDir, snapshotsDir, tempDir} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
+			return err
+		}
+	}
+	if len(found) > 0 {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(dir, formatFile), []byte(format+"\n"), 0o600)
+}
+
+// writeWhole makes a file of the store in dir appear whole or not at all.
+// Its path is what write returns, since it may depend on the contents.
+func writeWhole(dir string, write func(io.Writer) (path string, err error)) error {
+	f, err := os.CreateTemp(filepath.Join(dir, tempDir), "")
+	if err != nil {
+		return err
+	}
+	path, err := write(f)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		os.Remove(f.Name())
+	}
+	return err
+}

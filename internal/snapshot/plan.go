@@ -1,0 +1,135 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	whyChanged     = "it has changed since"
+	whyChangedLate = "it was changed after the host stopped"
+	whyLeftOut     = "undo leaves it out, so it stays as it is"
+	whyNoCopy      = "undo left it out at the time, so there is no copy"
+	whyNotEmpty    = "the folder holds files that are newer, or that undo leaves out"
+	whyNoFolder    = "its folder has been removed or replaced since"
+	whyRepository  = "the repository has been used since"
+)
+
+// A step is what one span did to one path.
+type step struct {
+	before, after entry
+	notAfter      time.Time
+}
+
+// An action turns what was found at a path into what is wanted there.
+type action struct {
+	path  string
+	found sighting
+	want  entry
+}
+
+// plan is what a restore will do, and what it will not.
+type plan struct {
+	actions   map[string]action
+	conflicts map[string]string // why, by path
+}
+
+func (s *Store) plan(ctx context.Context, spans []Span) (*plan, error) {
+	steps, origin, err := s.steps(spans)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{actions: map[string]action{}, conflicts: map[string]string{}}
+	for _, path := range slices.Sorted(maps.Keys(steps)) {
+		if err := s.interrupted(ctx); err != nil {
+			return nil, err
+		}
+		found, err := s.sight(path)
+		if err != nil {
+			return nil, err
+		}
+		want, why := rewind(found, steps[path])
+		if why != "" {
+			p.conflicts[path] = why
+		}
+		if want != found.entry {
+			p.actions[path] = action{path, found, want}
+		}
+	}
+	return p, s.spareRepositories(ctx, p, origin)
+}
+
+// steps returns what the spans did to each path, newest first, and the root
+// from before them all.
+func (s *Store) steps(spans []Span) (map[string][]step, entry, error) {
+	before, after := make([]record, len(spans)), make([]record, len(spans))
+	for i, span := range slices.Backward(spans) {
+		var err error
+		if before[i], err = s.catalog.get(span.Before); err != nil {
+			return nil, entry{}, err
+		}
+		if after[i], err = s.catalog.get(span.After); err != nil {
+			return nil, entry{}, err
+		}
+		// A span that began during an older one saw that one's work half done,
+		// so it goes back to where the older one began.
+		for j := i + 1; j < len(spans); j++ {
+			if before[j].born < before[i].born && before[i].born < after[j].born {
+				before[i] = before[j]
+			}
+		}
+	}
+	steps := map[string][]step{}
+	for i, span := range spans {
+		err := s.objects.diff(".", before[i].root, after[i].root, func(path string, b, a entry) {
+			steps[path] = append(steps[path], step{b, a, span.NotAfter})
+		})
+		if err != nil {
+			return nil, entry{}, err
+		}
+	}
+	return steps, before[len(spans)-1].root, nil
+}
+
+// rewind takes a path back through its steps for as far as each finds what it
+// left. If that is not all the way, it says why.
+func rewind(found sighting, steps []step) (state entry, why string) {
+	state = found.entry
+	if state == steps[len(steps)-1].before && state.omit == covered {
+		return state, ""
+	}
+	for _, st := range steps {
+		switch {
+		case st.before.omit != covered:
+			why = whyNoCopy
+		case state == st.before:
+			why = ""
+		case state.omit != covered && !(state == st.after && lockedOut(state, st.before)):
+			why = whyLeftOut
+		case state != st.after:
+			why = whyChanged
+		case st.mayBeTheUsers(found):
+			why = whyChangedLate
+		default:
+			state, why = st.before, ""
+		}
+	}
+	return state, why
+}
+
+// lockedOut reports whether a path is unreadable only for a change of mode,
+// which can be undone without overwriting anything.
+func lockedOut(is, was entry) bool {
+	return is.omit == unreadable && is.kind == was.kind && is.mode != was.mode
+}
+
+// mayBeTheUsers is false of a directory, whose time moves with its entries, and
+// of an absence: reversing either loses nothing.
+func (st step) mayBeTheUsers(found sighting) bool {
+	if st.notAfter.IsZero() || st.after.kind == absent || st.after.kind == dir {
+		return false
+	}
+	return found.kind == absent || found.stamp.Changed > st.notAfter.UnixNano()
+}

@@ -1,0 +1,187 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	// grace covers the time between a Take and its ID's reaching the caller's records.
+	grace = 30 * time.Second
+	// sweepBatch is how many files are deleted while snapshots wait.
+	sweepBatch = 256
+)
+
+// Prune drops the snapshots that are not in keep, which is newest first, and
+// then the oldest of those until the store is under its size. The current tree
+// stays, and so does any snapshot that Take has returned lately.
+func (s *Store) Prune(ctx context.Context, keep []ID) error {
+	s.pruning.Lock()
+	defer s.pruning.Unlock()
+	m := &marks{store: s, since: time.Now().Add(-grace), snapshots: map[ID]bool{}, trees: map[hash]bool{}, sizes: map[hash]int64{}}
+	limit := int64(s.options.Config().StoreSize)
+
+	if err := s.acquire(ctx); err != nil {
+		return err
+	}
+	pinned, litter := m.pinned(), s.litter
+	s.litter = false
+	s.release()
+
+	doomed := s.catalog.all()
+	for _, id := range slices.Concat(pinned, keep) {
+		delete(doomed, id)
+	}
+	if len(doomed) == 0 && !litter && s.objects.size() <= limit {
+		return nil
+	}
+	err := m.markWithin(ctx, pinned, keep, limit)
+	if err == nil {
+		err = m.sweep(ctx)
+	}
+	if err != nil {
+		s.turn <- struct{}{}
+		s.litter = true
+		s.release()
+	}
+	return err
+}
+
+// marks are what a prune has found to be needed.
+type marks struct {
+	store     *Store
+	since     time.Time
+	scans     uint64 // how many had begun when catchUp last ran
+	snapshots map[ID]bool
+	trees     map[hash]bool // apart from sizes, since a file may have the same bytes as a tree
+	sizes     map[hash]int64
+	total     int64
+	added     []hash // by the snapshot in hand
+}
+
+// pinned returns the snapshots that stay whatever their size. It needs the turn.
+func (m *marks) pinned() []ID {
+	ids := []ID{m.store.current}
+	for id, r := range m.store.catalog.all() {
+		if r.taken.After(m.since) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// markWithin is the slow part, and runs while snapshots go on.
+func (m *marks) markWithin(ctx context.Context, pinned, keep []ID, limit int64) error {
+	for i, id := range slices.Concat(pinned, keep) {
+		if err := m.store.interrupted(ctx); err != nil {
+			return err
+		}
+		if err := m.mark(id); err != nil {
+			return err
+		}
+		if i >= len(pinned) && m.total > limit && len(m.added) > 0 {
+			delete(m.snapshots, id)
+			for _, h := range m.added {
+				delete(m.sizes, h)
+			}
+			clear(m.trees) // some are no longer marked to the bottom
+			break
+		}
+	}
+	return nil
+}
+
+func (m *marks) mark(id ID) error {
+	m.added = m.added[:0]
+	r, err := m.store.catalog.get(id)
+	if err != nil || m.snapshots[id] {
+		return nil
+	}
+	m.snapshots[id] = true
+	return m.markEntry(r.root)
+}
+
+func (m *marks) markEntry(e entry) error {
+	if e.omit != covered || e.kind == dir && m.trees[e.hash] {
+		return nil
+	}
+	children, err := m.store.objects.children(e)
+	if errors.Is(err, ErrPruned) || errors.Is(err, errDamaged) {
+		return nil // nothing below it can be reached
+	} else if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := m.markEntry(child.entry); err != nil {
+			return err
+		}
+		e.size += int64(entrySize + len(child.name) + 1)
+	}
+	if e.kind == dir {
+		m.trees[e.hash] = true
+	}
+	if _, marked := m.sizes[e.hash]; !marked {
+		m.sizes[e.hash], m.total, m.added = e.size, m.total+e.size, append(m.added, e.hash)
+	}
+	return nil
+}
+
+// catchUp marks what scans have come to rely on meanwhile. It needs the turn.
+func (m *marks) catchUp() error {
+	if m.scans == m.store.scans.Load() {
+		return nil
+	}
+	m.scans = m.store.scans.Load()
+	for _, id := range m.pinned() {
+		if err := m.mark(id); err != nil {
+			return err
+		}
+	}
+	if m.store.scanned == 0 {
+		m.markNode(m.store.root) // a failed scan's work is in no snapshot, but the next one builds on it
+	}
+	return nil
+}
+
+func (m *marks) markNode(n *node) {
+	m.sizes[n.hash] = n.size
+	for _, child := range n.children {
+		m.markNode(child)
+	}
+}
+
+// sweep removes snapshots before objects, so that none is listed with a part missing.
+func (m *marks) sweep(ctx context.Context) error {
+	s := m.store
+	ids, hashes := slices.Collect(maps.Keys(s.catalog.all())), s.objects.all()
+	if err := removeUnmarked(ctx, m, ids, m.snapshots, s.catalog.remove); err != nil {
+		return err
+	}
+	return removeUnmarked(ctx, m, hashes, m.sizes, s.objects.remove)
+}
+
+func removeUnmarked[K comparable, V any](ctx context.Context, m *marks, keys []K, marked map[K]V, remove func(K) error) error {
+	isMarked := func(key K) bool {
+		_, ok := marked[key]
+		return ok
+	}
+	for batch := range slices.Chunk(slices.DeleteFunc(keys, isMarked), sweepBatch) {
+		if err := m.store.acquire(ctx); err != nil {
+			return err
+		}
+		err := m.catchUp()
+		for _, key := range batch {
+			if err == nil && !isMarked(key) {
+				err = remove(key)
+			}
+		}
+		m.store.release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

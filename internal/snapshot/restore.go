@@ -1,0 +1,109 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// Span is one call's two snapshots.
+type Span struct {
+	Before, After ID
+	// NotAfter is set if After was taken late, because the host had died. A file
+	// that changed past it is the user's, and so a conflict.
+	NotAfter time.Time
+}
+
+// Conflict is a path that a restore did not take all the way back.
+type Conflict struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+// Report is what a restore did.
+type Report struct {
+	Restored  int // files, links and directories written or removed
+	Conflicts []Conflict
+}
+
+// Restore reverses the spans, which come newest first by when they began. It
+// writes only what they changed, and only where that is still as they left it.
+// After an error or a crash each path is old or new, and repeating it finishes.
+// Snapshots wait meanwhile, so none sees the work half done.
+func (s *Store) Restore(ctx context.Context, spans []Span) (Report, error) {
+	if len(spans) == 0 {
+		return Report{}, nil
+	}
+	if err := s.acquire(ctx); err != nil {
+		return Report{}, err
+	}
+	defer s.release()
+	s.policy = s.policy.update(s.options.Config())
+	p, err := s.plan(ctx, spans)
+	if err != nil {
+		return Report{}, err
+	}
+	var report Report
+	report.Restored, err = s.carryOut(ctx, p)
+	for _, path := range slices.Sorted(maps.Keys(p.conflicts)) {
+		report.Conflicts = append(report.Conflicts, Conflict{path, p.conflicts[path]})
+	}
+	return report, err
+}
+
+// carryOut adds to p's conflicts each action that it cannot do.
+func (s *Store) carryOut(ctx context.Context, p *plan) (done int, err error) {
+	w, err := s.newWriter()
+	if err != nil {
+		return 0, err
+	}
+	defer w.close()
+	for _, a := range p.ordered() {
+		if err := s.interrupted(ctx); err != nil {
+			return done, err
+		}
+		switch err := w.apply(a); {
+		case err == nil:
+			done++
+		case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+			return done, errors.New("the disk is full; free some space, then repeat the undo to finish it")
+		default:
+			p.conflicts[a.path] = explain(err)
+		}
+	}
+	return done, nil
+}
+
+// ordered puts removals first, from the inside out, and then the rest from the
+// outside in. A name is thus free before another takes it in a different case.
+func (p *plan) ordered() []action {
+	var removals, rest []action
+	for _, a := range p.actions {
+		if a.want.kind == absent {
+			removals = append(removals, a)
+		} else {
+			rest = append(rest, a)
+		}
+	}
+	slices.SortFunc(removals, func(a, b action) int { return slices.Compare(components(b.path), components(a.path)) })
+	slices.SortFunc(rest, func(a, b action) int { return slices.Compare(components(a.path), components(b.path)) })
+	return append(removals, rest...)
+}
+
+// explain leaves out the name in err, which may be a draft's.
+func explain(err error) string {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case errors.Is(err, syscall.ENOTEMPTY):
+		return whyNotEmpty
+	case errors.Is(err, fs.ErrExist), errors.Is(err, errReplaced):
+		return whyChanged
+	case ok:
+		return "it cannot be written: " + failed.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,305 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	maxDepth = 256 // each level holds a descriptor
+	// batchWeight is how many stamps are worth waking another thread for, and
+	// newWeight how many a path counts as that has never been read.
+	batchWeight = 512
+	newWeight   = 64
+	maxAttempts = 3 // at a path that is replaced while it is read
+)
+
+// errReplaced says that a name no longer means the kind of thing that it did a moment ago.
+var errReplaced = errors.New("it was replaced while it was being read")
+
+// node is what the last scan saw at a path.
+type node struct {
+	name string
+	entry
+	stamp    stamp   // vouches for entry or, in a directory, for the names of children; zero if none can
+	policy   *policy // the one that judged it
+	children []*node // in order of name
+	weight   int     // the paths at and below it
+	stale    bool    // hash is not that of children
+}
+
+// scan is one walk of the workspace. It updates the nodes, reading only what
+// their stamps do not vouch for, and stores what is new.
+type scan struct {
+	ctx      context.Context
+	store    *Store
+	policy   *policy
+	began    time.Time
+	helpers  chan struct{}
+	advanced func() // told of progress, if not nil
+
+	files, bytes atomic.Int64
+	mu           sync.Mutex
+	large        []Large
+}
+
+func newScan(ctx context.Context, s *Store) *scan {
+	return &scan{ctx: ctx, store: s, policy: s.policy, began: time.Now(), helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 16))}
+}
+
+func (sc *scan) run() error {
+	root, err := openRoot(sc.store.options.Root)
+	if err == nil {
+		defer root.close()
+		err = sc.walk(root, ".", sc.store.root)
+	}
+	if err == nil {
+		err = sc.fits(0)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot snapshot the workspace: %w", err)
+	}
+	return nil
+}
+
+func (sc *scan) fits(more int64) error {
+	if limit := sc.policy.StoreSize; sc.bytes.Load()+more > int64(limit) {
+		return fmt.Errorf("its files take more than undo.store_size (%v); raise that in config.toml, or name large folders in undo.exclude", limit)
+	}
+	return nil
+}
+
+// walk updates the node of an open directory.
+func (sc *scan) walk(f folder, path string, n *node) error {
+	if err := sc.store.interrupted(sc.ctx); err != nil {
+		return err
+	}
+	st, err := f.stat(".")
+	if err != nil {
+		return err
+	}
+	if st != n.stamp {
+		if err := n.list(f); err != nil {
+			return err
+		}
+		n.stamp, n.stale = sc.trusted(st), true
+	}
+	changed, err := sc.share(f, path, n.children)
+	if n.stale = n.stale || changed || err != nil; err != nil || !n.stale {
+		return err
+	}
+	var tree []byte
+	n.weight = 1
+	for _, child := range n.children {
+		if n.weight += child.weight; child.kind != absent {
+			tree = child.append(tree, child.name)
+		}
+	}
+	h, err := sc.store.objects.putBytes(tree)
+	n.entry, n.stale = entry{kind: dir, mode: st.Mode, hash: h}, err != nil
+	return err
+}
+
+func (sc *scan) trusted(st stamp) stamp {
+	if st.settledBy(sc.began) {
+		return st
+	}
+	return stamp{}
+}
+
+// list gives n a child for each name in f, keeping those that it has.
+func (n *node) list(f folder) error {
+	names, err := f.names()
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	known := n.children
+	n.children = make([]*node, 0, len(names))
+	for _, name := range slices.Compact(names) {
+		for len(known) > 0 && known[0].name < name {
+			known = known[1:]
+		}
+		if len(known) > 0 && known[0].name == name {
+			n.children = append(n.children, known[0])
+		} else {
+			n.children = append(n.children, &node{name: name})
+		}
+	}
+	return nil
+}
+
+// share visits nodes in batches, each on another goroutine if one is to be had.
+func (sc *scan) share(f folder, path string, nodes []*node) (bool, error) {
+	size := batchSize(nodes)
+	if size == len(nodes) {
+		return sc.visitAll(f, path, nodes)
+	}
+	var group errgroup.Group
+	var changed atomic.Bool
+	var err error
+	for rest := nodes; len(rest) > 0 && err == nil; {
+		batch := rest[:batchSize(rest)]
+		rest = rest[len(batch):]
+		visit := func() error {
+			moved, err := sc.visitAll(f, path, batch)
+			changed.CompareAndSwap(false, moved)
+			return err
+		}
+		select {
+		case sc.helpers <- struct{}{}:
+			group.Go(func() error {
+				defer func() { <-sc.helpers }()
+				return visit()
+			})
+		default:
+			err = visit()
+		}
+	}
+	if helped := group.Wait(); err == nil {
+		err = helped
+	}
+	return changed.Load(), err
+}
+
+func batchSize(nodes []*node) int {
+	weight := 0
+	for i, n := range nodes {
+		if n.weight == 0 {
+			weight += newWeight
+		}
+		if weight += n.weight; weight >= batchWeight {
+			return i + 1
+		}
+	}
+	return len(nodes)
+}
+
+func (sc *scan) visitAll(f folder, parent string, nodes []*node) (changed bool, err error) {
+	for _, n := range nodes {
+		was := n.entry
+		if err := sc.visit(f, parent, n); err != nil {
+			return changed, err
+		}
+		changed = changed || n.entry != was
+		switch {
+		case n.omit == tooLarge:
+			sc.mu.Lock()
+			sc.large = append(sc.large, Large{join(parent, n.name), n.size})
+			sc.mu.Unlock()
+		case n.omit == covered && (n.kind == file || n.kind == link):
+			sc.files.Add(1)
+			sc.bytes.Add(n.size)
+		}
+	}
+	if sc.advanced != nil {
+		sc.advanced()
+	}
+	return changed, nil
+}
+
+// visit updates one node of the directory f.
+func (sc *scan) visit(f folder, parent string, n *node) error {
+	if n.hasTree() && n.policy == sc.policy {
+		// Most likely it still is a directory, and opening it tells us.
+		if err := sc.descend(f, join(parent, n.name), n); !isObstacle(err) {
+			return err
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		st, err := f.stat(n.name)
+		if errors.Is(err, fs.ErrNotExist) {
+			*n = node{name: n.name}
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if st == n.stamp && n.policy == sc.policy && !n.hasTree() {
+			return nil
+		}
+		path := join(parent, n.name)
+		e := sc.policy.judge(path, st)
+		err = sc.read(f, path, n, e, st)
+		if !isObstacle(err) {
+			return err
+		}
+		if attempt == maxAttempts || errors.Is(err, fs.ErrPermission) {
+			e.omit = unreadable
+			*n = node{name: n.name, entry: e, weight: 1}
+			return nil
+		}
+	}
+}
+
+// isObstacle reports whether err is about one path of the workspace, and so
+// no reason to give up the snapshot.
+func isObstacle(err error) bool {
+	var o obstacle
+	return err != nil && errors.As(err, &o)
+}
+
+// obstacle is a path's being gone, replaced or forbidden.
+type obstacle struct{ error }
+
+func (o obstacle) Unwrap() error { return o.error }
+
+// read makes n what e describes, and finds its hash.
+func (sc *scan) read(f folder, path string, n *node, e entry, st stamp) (err error) {
+	switch {
+	case e.omit != covered:
+	case e.kind == dir:
+		if err = sc.descend(f, path, n); err == nil {
+			n.policy = sc.policy
+		}
+		return err
+	case st == n.stamp && n.omit == covered:
+		e = n.entry
+	case e.kind == link:
+		var target string
+		if target, err = f.readlink(n.name); err == nil {
+			e.size = int64(len(target))
+			e.hash, err = sc.store.objects.putBytes([]byte(target))
+		}
+	default:
+		e.hash, e.size, err = sc.storeFile(f, n.name, st)
+	}
+	if err == nil {
+		*n = node{name: n.name, entry: e, stamp: sc.trusted(st), policy: sc.policy, weight: 1}
+	}
+	return err
+}
+
+func (sc *scan) descend(f folder, path string, n *node) error {
+	sub, err := f.sub(n.name)
+	if err != nil {
+		return err
+	}
+	defer sub.close()
+	return sc.walk(sub, path, n)
+}
+
+// storeFile needs no second look at the stamp: st is older than the bytes read,
+// so a write meanwhile makes the next scan read them again.
+func (sc *scan) storeFile(f folder, name string, st stamp) (hash, int64, error) {
+	if err := errors.Join(sc.store.interrupted(sc.ctx), sc.fits(st.Size)); err != nil {
+		return hash{}, 0, err
+	}
+	r, err := f.open(name, st)
+	if err != nil {
+		return hash{}, 0, err
+	}
+	defer r.Close()
+	if st.settledBy(sc.began) {
+		noticeMappedWrites(r)
+	}
+	return sc.store.objects.put(r, st.Size)
+}
