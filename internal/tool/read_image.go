@@ -38,6 +38,12 @@ func pictureIn(f io.ReaderAt) (picture, bool) {
 	return p, err == nil
 }
 
+// ImagePixels returns the area that a file's header declares, if it is an image's.
+func ImagePixels(f io.ReaderAt) (pixels int64, isImage bool) {
+	p, isImage := pictureIn(f)
+	return int64(p.Width) * int64(p.Height), isImage
+}
+
 func mediaType(f io.ReaderAt) string {
 	start := make([]byte, 1024) // reaches past a GIF's largest palette
 	n, _ := f.ReadAt(start, 0)  // what cannot be read has no known type
