@@ -8,6 +8,7 @@ package web
 
 import (
 	"embed"
+	"errors"
 	"io/fs"
 	"net/http"
 	"sync"
@@ -15,6 +16,8 @@ import (
 	"github.com/farhand-dev/farhand/internal/bundle"
 )
 
+// The folder dashboard/xterm is there only if make has fetched xterm.js.
+//
 //go:embed dashboard */*.ts */*.css */*.html */*.svg
 var files embed.FS
 
@@ -53,6 +56,10 @@ func site(folder string, pagePatterns ...string) http.Handler {
 	mux.Handle("GET /assets/style.css", asset("text/css", file(folder+"/style.css")))
 	mux.Handle("GET /assets/theme.css", asset("text/css", file("shared/theme.css")))
 	mux.Handle("GET /assets/icon.svg", asset("image/svg+xml", file("shared/icon.svg")))
+	mux.Handle("GET /assets/xterm/xterm.css", asset("text/css", file(folder+"/xterm/xterm.css")))
+	for _, name := range []string{"/xterm/xterm.mjs", "/xterm/addon-fit.mjs"} {
+		mux.Handle("GET /assets"+name, asset("text/javascript", file(folder+name)))
+	}
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
@@ -72,8 +79,12 @@ func file(name string) func() ([]byte, error) {
 }
 
 func asset(mediaType string, content func() ([]byte, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		data, err := content()
+		if errors.Is(err, fs.ErrNotExist) {
+			http.NotFound(w, r)
+			return
+		}
 		if err != nil {
 			http.Error(w, "this build of farhand is broken: "+err.Error(), http.StatusInternalServerError)
 			return

@@ -6,11 +6,13 @@ import { callListStyles } from '../shared/call-list.ts';
 import { type Child, fill, h } from '../shared/dom.ts';
 import liveViewStyles from '../shared/live-view.css';
 import { HostError } from '../shared/transport.ts';
+import { CallPage, callPageStyles } from './call/page.ts';
 import { callsView } from './calls.ts';
 import { WorkspaceChooser } from './chooser.ts';
 import { HaltView } from './halt.ts';
 import { chosenWorkspace, hostFetch, httpTransport, save } from './http.ts';
 import { explainSignOut, signIn } from './login.ts';
+import { managePages, manageStyles } from './manage/index.ts';
 import { overview } from './overview.ts';
 import { badge } from './parts.ts';
 import { Router } from './router.ts';
@@ -28,7 +30,12 @@ async function showDashboard(token: string): Promise<void> {
   const transport = httpTransport(token);
   const pages: [Page, ...Page[]] = [
     { id: 'overview', title: 'Overview', create: (context) => overview(context, () => state) },
-    { id: 'calls', title: 'Calls', create: callsView },
+    {
+      id: 'calls',
+      title: 'Calls',
+      create: (context) => (context.subpath ? new CallPage(context) : callsView(context)),
+    },
+    ...managePages,
   ];
   const router = new Router(pages, {
     transport,
@@ -110,7 +117,7 @@ function showSignedOut(error: unknown): void {
 }
 
 const styles = new CSSStyleSheet();
-styles.replaceSync([liveViewStyles, viewStyles, approvalStyles, callListStyles].join(''));
+styles.replaceSync([liveViewStyles, viewStyles, approvalStyles, callListStyles, callPageStyles, manageStyles].join(''));
 document.adoptedStyleSheets = [styles];
 
 fill(header, masthead());

@@ -26,7 +26,6 @@ export interface Call {
   workspace_id?: string;
   note?: string;
   bare?: boolean;
-  images?: { path: string; media_type: string; bytes: number }[];
   /** Present only if the call changed files. */
   changes?: { added: number; changed: number; deleted: number };
   /** The other calls that ran meanwhile. */

@@ -11,7 +11,8 @@ export interface FollowOptions {
   signal?: AbortSignal;
   /** Hears the call at first, and whenever its status changes. Output may still follow a final status. */
   onCall?(call: Call): void;
-  onOutput?(bytes: Uint8Array, stream: Stream): void;
+  /** A slow reader returns a promise, and gets no more until it resolves. */
+  onOutput?(bytes: Uint8Array, stream: Stream): unknown;
   /** Hears of bytes passed over, because the host dropped them or the reader was far behind. */
   onSkip?(byteCount: number): void;
   /** Hears an error when the host becomes unreachable, and nothing when it is back. */
@@ -77,7 +78,7 @@ class Follower {
       const from = produced - delivered > maxBacklogBytes ? produced - pieceBytes : delivered;
       const { offset, bytes, isLast } = await this.#getPiece(stream, from);
       if (offset > delivered) this.#options.onSkip?.(offset - delivered);
-      if (bytes.length > 0) this.#options.onOutput?.(bytes, stream);
+      if (bytes.length > 0) await this.#options.onOutput?.(bytes, stream);
       delivered = Math.max(delivered, offset + bytes.length);
       if (isLast) return;
       // A full piece hints at a backlog. An empty one must not become a busy loop if the host stops waiting early.

@@ -1,0 +1,183 @@
+// One call's page. `CallPage` lays it out and follows the call; each of its parts has a file in this folder.
+
+import { Actions } from '../../shared/actions.ts';
+import { ApprovalCard } from '../../shared/approval.ts';
+import { type Call, formatBytes, formatDuration, formatTime, isFinal, shortCaller } from '../../shared/call.ts';
+import { duration, statusBadge } from '../../shared/call-rows.ts';
+import { ChangesView, changesStyles, countChanges } from '../../shared/changes.ts';
+import { type Child, fill, h } from '../../shared/dom.ts';
+import { followCall } from '../../shared/follow.ts';
+import { plan } from '../../shared/plan.ts';
+import { persist, request, sleep } from '../../shared/transport.ts';
+import { UndoControl, undoStyles } from '../../shared/undo.ts';
+import { visibleText } from '../../shared/visible.ts';
+import { callLink, fact, section } from '../parts.ts';
+import type { View, ViewContext } from '../view.ts';
+import { CallControl } from './control.ts';
+import { images } from './images.ts';
+import { downloadLog } from './log.ts';
+import { type Output, plainOutput } from './output.ts';
+import pageStyles from './page.css';
+import { TerminalOutput } from './terminal.ts';
+import { type Sample, UsageView } from './usage.ts';
+import { loadXterm } from './xterm.ts';
+
+export const callPageStyles = changesStyles + undoStyles + pageStyles;
+
+const usagePollMs = 1000;
+
+export class CallPage implements View {
+  readonly element: HTMLElement;
+  readonly #context: ViewContext;
+  readonly #path: string;
+  readonly #closed = new AbortController();
+  readonly #actions = new Actions();
+  readonly #title = h('h2');
+  readonly #status = h('span', { role: 'status' });
+  readonly #facts = h('dl');
+  readonly #stop = h('button', { type: 'button', class: 'stop', hidden: true }, 'Stop');
+  readonly #log = h('button', { type: 'button', hidden: true }, 'Download log');
+  readonly #plan = h('div');
+  readonly #text = h('pre', { class: 'card text', hidden: true });
+  readonly #screen = h('div');
+  readonly #outputSection = section('output', 'Output', this.#screen, this.#text);
+  readonly #usage = new UsageView();
+  readonly #results = h('div', { class: 'column' });
+  readonly #undo: UndoControl;
+  #card: ApprovalCard | undefined;
+  #output: Output | undefined;
+  #call: Call | undefined;
+
+  constructor(context: ViewContext) {
+    const { transport, subpath: id } = context;
+    this.#context = context;
+    this.#path = `/v1/calls/${encodeURIComponent(id)}`;
+    this.#undo = new UndoControl(transport, { link: callLink });
+    const stop = () => request(transport, 'POST', `${this.#path}/stop`);
+    this.#stop.addEventListener('click', () => this.#actions.run(this.#stop, stop));
+    this.#log.addEventListener('click', () => this.#actions.run(this.#log, () => downloadLog(context, id)));
+    this.#outputSection.hidden = true;
+
+    const back = h('a', { href: '#calls' }, 'Calls');
+    const header = h(
+      'div',
+      { class: 'call-head' },
+      h('p', { class: 'muted' }, back, ' / ', visibleText(id)),
+      h('div', null, this.#status, this.#title, h('span', { class: 'buttons' }, this.#log, this.#stop)),
+      this.#facts,
+      this.#actions.problem,
+    );
+    const parts = [header, this.#plan, this.#outputSection, this.#results, this.#usage.element];
+    this.element = h('div', { class: 'call-page column' }, ...parts);
+  }
+
+  async refresh(): Promise<void> {
+    const call = await request<Call>(this.#context.transport, 'GET', `${this.#path}?wait=0`);
+    if (this.#closed.signal.aborted) return;
+    const isFirst = !this.#call;
+    this.#update(call);
+    if (!isFirst || call.tool !== 'run') return;
+    const report = (error: unknown) => this.#closed.signal.aborted || this.#actions.report(error);
+    this.#followOutput(call).catch(report);
+    this.#followUsage().catch(report);
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#card?.close();
+  }
+
+  async #followOutput({ id, args }: Call): Promise<void> {
+    const { transport } = this.#context;
+    const { signal } = this.#closed;
+    const control = new CallControl(transport, id);
+    const xterm = args?.pty !== false && (await persist(loadXterm, signal, () => {}));
+    const output: Output = xterm ? new TerminalOutput(xterm, this.#screen, control, signal) : plainOutput(id, control);
+    fill(this.#screen, output.element);
+    this.#output = output;
+    await followCall(transport, id, {
+      signal,
+      onCall: (call) => this.#update(call),
+      onOutput: (bytes, stream) => output.write(bytes, stream),
+      onSkip: (byteCount) => output.skip(byteCount),
+    });
+    output.finish?.();
+  }
+
+  /** Samples move no revision, so they are asked for by the clock: until the call has ended, and once more. */
+  async #followUsage(): Promise<void> {
+    const { signal } = this.#closed;
+    const get = () => request<{ samples: Sample[] | null }>(this.#context.transport, 'GET', `${this.#path}/usage`);
+    for (;;) {
+      const hasEnded = this.#call && isFinal(this.#call.status);
+      this.#usage.update((await persist(get, signal, () => {})).samples ?? []);
+      if (hasEnded) return;
+      await sleep(usagePollMs, signal);
+    }
+  }
+
+  #update(call: Call): void {
+    // News comes from refreshes and from following the call, in either order; an ended call never goes back.
+    const before = this.#call;
+    const ended = isFinal(call.status);
+    if (before && isFinal(before.status) && !ended) return;
+    this.#call = call;
+    this.#undo.update(call);
+    this.#output?.setLive(!ended && call.status !== 'pending');
+    if (before?.status === call.status) return;
+
+    this.element.dataset.status = call.status;
+    fill(this.#status, statusBadge(call));
+    fill(this.#title, visibleText(call.summary));
+    fill(this.#facts, ...facts(call));
+    if (!before || before.status === 'pending') this.#showPlan(call);
+
+    const printed = call.output_bytes + (call.stderr_bytes ?? 0) > 0;
+    this.#stop.hidden = ended || call.status === 'pending';
+    this.#log.hidden = call.status === 'pending' || (!printed && (ended || call.tool !== 'run'));
+    this.#outputSection.hidden = call.status === 'pending';
+    if (ended) this.#showResults(call, printed && call.tool === 'run');
+  }
+
+  #showPlan(call: Call): void {
+    this.#card?.close();
+    if (call.status === 'pending') {
+      this.#card = new ApprovalCard(this.#context.transport, call);
+      fill(this.#plan, this.#card.element);
+      return;
+    }
+    const whole = plan(call.tool, call.args);
+    const scroller = h('div', { class: 'card script', tabindex: 0 }, whole);
+    fill(this.#plan, whole.hasChildNodes() && section('', call.args?.script ? 'Script' : 'Arguments', scroller));
+  }
+
+  #showResults(call: Call, hasScreen: boolean): void {
+    // Text mostly repeats the output. With none, it is the only place that says what happened.
+    const text = hasScreen ? call.note : call.text || 'No output.';
+    this.#screen.hidden = !hasScreen;
+    this.#text.hidden = !text;
+    fill(this.#text, visibleText(text?.trim() ?? ''));
+
+    const { changes } = call;
+    const files = changes && new ChangesView(this.#context.transport, call.id);
+    fill(
+      this.#results,
+      Boolean(call.images?.length) && images(this.#context, call),
+      changes && section('', `Changes: ${countChanges(changes)}`, this.#undo.element, files?.element),
+    );
+  }
+}
+
+function facts(call: Call): Child[] {
+  const { caller, cpu_ms, peak_memory_bytes } = call;
+  return [
+    fact('From', h('span', { title: caller }, visibleText(shortCaller(caller)))),
+    fact('Via', call.door),
+    fact('Began', formatTime(call.created_at)),
+    call.status !== 'pending' && fact('Time', duration(call)),
+    call.exit_code !== null && fact('Exit code', `${call.exit_code}`),
+    cpu_ms ? fact('CPU', formatDuration(cpu_ms)) : null,
+    peak_memory_bytes ? fact('Memory', formatBytes(peak_memory_bytes)) : null,
+    call.bare && fact('Sandbox', 'none'),
+  ];
+}
