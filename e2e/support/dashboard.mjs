@@ -1,6 +1,8 @@
 // What the tests of the host's own pages share.
 
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import axe from 'axe-core';
 import { launchChromium } from './browser.mjs';
 
 /** Opens a page that fails the test if its script throws or breaks the Content Security Policy. */
@@ -39,4 +41,23 @@ export async function decide(scope, name) {
     }
   });
   await target.click();
+}
+
+/** Clicks `control`, and returns the file that the browser then saves. */
+export async function download(control) {
+  const [saved] = await Promise.all([control.page().waitForEvent('download'), control.click()]);
+  return { name: saved.suggestedFilename(), bytes: await readFile(await saved.path()) };
+}
+
+/** Fails on any serious or critical finding of axe-core, in either theme. */
+export async function checkAccessible(page) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ['dark', 'light']) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate(() => axe.run({ preload: false, resultTypes: ['violations'] }));
+    const findings = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) => nodes.map(({ target, failureSummary }) => `${id} at ${target}: ${failureSummary}`));
+    assert.deepEqual(findings, [], `in the ${colorScheme} theme`);
+  }
 }
