@@ -257,10 +257,9 @@ func (sc *scan) read(f folder, path string, n *node, e entry, st stamp) (err err
 	switch {
 	case e.omit != covered:
 	case e.kind == dir:
-		if err = sc.descend(f, path, n); err == nil {
-			n.policy = sc.policy
-		}
-		return err
+		// A stamp from when it was something else, or left out, vouches for no names.
+		*n = node{name: n.name, entry: e, policy: sc.policy, children: n.children}
+		return sc.descend(f, path, n)
 	case st == n.stamp && n.omit == covered:
 		e = n.entry
 	case e.kind == link:
