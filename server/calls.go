@@ -33,7 +33,10 @@ func (s *Server) dispatch(c *gin.Context) (call.Call, error) {
 
 func (s *Server) listCalls(c *gin.Context) (gin.H, error) {
 	q := query{c: c}
-	filter := call.Filter{Status: q.status(), Key: c.Query("key"), Before: c.Query("before"), Limit: q.pageSize()}
+	filter := call.Filter{
+		Status: q.status(), Key: c.Query("key"), Before: c.Query("before"), Limit: q.pageSize(),
+		Search: c.Query("q"), Caller: c.Query("caller"), Workspace: c.Query("in"),
+	}
 	if q.err != nil {
 		return nil, q.err
 	}
@@ -88,6 +91,11 @@ func (s *Server) stop(c *gin.Context) (call.Call, error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), defaultWait)
 	defer cancel()
 	return s.calls.Stop(ctx, callerOf(c), c.Param("id"))
+}
+
+func (s *Server) usage(c *gin.Context) (gin.H, error) {
+	samples, err := s.calls.Usage(callerOf(c), c.Param("id"))
+	return gin.H{"ok": true, "samples": samples}, err
 }
 
 func (s *Server) halt(c *gin.Context) (gin.H, error) {

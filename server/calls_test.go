@@ -130,6 +130,7 @@ func TestListFilters(t *testing.T) {
 	for query, want := range map[string]string{
 		"": waiting.ID + done.ID, "limit=1": waiting.ID, "before=" + waiting.ID: done.ID, "key=a+b": done.ID, "key=z": "",
 		"status=ok": done.ID, "status=waiting": waiting.ID, "status=running": "",
+		"q=REA": waiting.ID, "q=" + done.ID: done.ID, "q=%25": "", "caller=cli": "", "in=elsewhere": "",
 	} {
 		got := ""
 		for _, c := range ht.JSON[struct{ Calls []call.Call }](h.agent, "GET", "/v1/calls?"+query, nil).Calls {

@@ -30,7 +30,7 @@ func (s *Server) createToken(c *gin.Context) (gin.H, error) {
 	}
 	defer s.changes.advance()
 	ttl := cmp.Or(time.Duration(body.TTLSeconds*float64(time.Second)), auth.DefaultTTL)
-	token, err := s.auth.CreateToken(callerOf(c).Actor, body.Name, body.Operator, ttl)
+	token, err := s.auth.CreateToken(callerOf(c), body.Name, body.Operator, ttl)
 	return gin.H{"ok": true, "token": token}, err
 }
 
@@ -71,7 +71,7 @@ func (s *Server) invite(c *gin.Context) (gin.H, error) {
 	if err != nil {
 		return nil, err
 	}
-	invitation, expires, err := s.auth.Invite(callerOf(c).Actor)
+	invitation, expires, err := s.auth.Invite(callerOf(c))
 	code := channel.Code{Addresses: addresses, PublicKey: s.auth.Channel.PublicKey().Bytes(), Invitation: invitation}
 	return gin.H{"ok": true, "code": code.String(), "expires_at": expires}, err
 }

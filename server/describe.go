@@ -9,8 +9,10 @@ import (
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/audit"
 	"github.com/farhand-dev/farhand/internal/block"
+	"github.com/farhand-dev/farhand/internal/snapshot"
 	"github.com/farhand-dev/farhand/internal/tool"
 	"github.com/farhand-dev/farhand/internal/version"
+	"github.com/farhand-dev/farhand/internal/workbench"
 )
 
 func (s *Server) health(c *gin.Context) {
@@ -19,25 +21,29 @@ func (s *Server) health(c *gin.Context) {
 	})
 }
 
-func (s *Server) describeHost(c *gin.Context) block.Host {
+func (s *Server) describeHost(c *gin.Context, b *workbench.Bench) block.Host {
 	settings := s.config.Get()
 	return block.Host{
-		Workspace: s.workspace.Path, Mode: settings.Mode, Sandboxed: s.sandbox.Problem() == nil, SharedLoopback: s.network.Shared() == nil,
-		AllowedHosts: settings.Network.Allow, Inventory: s.sandbox.Inventory(c.Request.Context()),
+		Workspace: b.Workspace.Path, Mode: settings.Mode, Sandboxed: b.Sandbox.Problem() == nil, SharedLoopback: b.Network.Shared() == nil,
+		AllowedHosts: settings.Network.Allow, Inventory: b.Sandbox.Inventory(c.Request.Context()),
 	}
 }
 
-func (s *Server) self(c *gin.Context) {
-	caller, host := callerOf(c), s.describeHost(c)
-	c.PureJSON(http.StatusOK, gin.H{
+func (s *Server) self(c *gin.Context, b *workbench.Bench) (gin.H, error) {
+	caller, host := callerOf(c), s.describeHost(c, b)
+	return gin.H{
 		"ok": true, "version": version.String(), "id": s.id, "caller": caller.Caller, "operator": caller.Operator,
-		"workspace": s.workspace.Path, "mode": s.config.Get().Mode, "sandbox": s.sandbox.Name(), "tools": tool.All(),
+		"workspace": b.Workspace.Path, "mode": s.config.Get().Mode, "sandbox": b.Sandbox.Name(), "tools": tool.All(),
 		"halted": s.calls.Halted(), "notes": host.Notes(), "interpreters": host.Interpreters, "python_packages": host.PythonPackages, "gpus": host.GPUs,
-	})
+	}, nil
 }
 
 func (s *Server) instructions(c *gin.Context) error {
-	text, err := block.Instructions(s.describeHost(c))
+	b, err := s.benchOf(c)
+	if err != nil {
+		return err
+	}
+	text, err := block.Instructions(s.describeHost(c, b))
 	if err == nil {
 		c.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(text))
 	}
@@ -52,20 +58,21 @@ func (s *Server) parse(c *gin.Context) (block.Result, error) {
 	return block.Parse(string(body)), nil
 }
 
-func (s *Server) status(c *gin.Context) {
+func (s *Server) status(_ *gin.Context, b *workbench.Bench) (api.Status, error) {
 	status := api.Status{
-		ID: s.id, URL: s.url, Version: version.String(), Workspace: s.workspace.Path, Mode: s.config.Get().Mode,
-		Sandbox: s.sandbox.Name(), SandboxProblem: message(s.sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
+		ID: s.id, URL: s.url, Version: version.String(), Workspace: b.Workspace.Path, Mode: s.config.Get().Mode,
+		Sandbox: b.Sandbox.Name(), SandboxProblem: message(b.Sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
 		Running: s.calls.Running(), Halted: s.calls.Halted(), LAN: s.lanAddresses(),
+		WorkspaceID: b.Workspace.ID, Snapshot: b.Snapshots.Status(), Unprotected: append([]snapshot.Large{}, b.Snapshots.Unprotected()...),
 	}
 	if status.SandboxProblem == "" {
-		status.LoopbackProblem = message(s.network.Shared())
+		status.LoopbackProblem = message(b.Network.Shared())
 	}
 	if s.relay != nil {
 		state := s.relay.State()
 		status.Relay = api.RelayStatus{URL: s.relay.URL(), Connected: state.Connected, Problem: message(state.Err)}
 	}
-	c.PureJSON(http.StatusOK, status)
+	return status, nil
 }
 
 func message(err error) string {

@@ -101,6 +101,9 @@ func (s *Server) identify(c *gin.Context) (err error) {
 		return s.logins.failed(c, err)
 	}
 	caller.Operator = caller.Operator && d.private()
+	if caller.Workspace, err = s.workspaceFor(c, caller); err != nil {
+		return err
+	}
 
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, caller))
 	defer cancel()

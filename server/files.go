@@ -136,7 +136,11 @@ func (s *Server) getFile(c *gin.Context) error {
 	if err := read.Failure(); err != nil {
 		return err
 	}
-	f, _, err := s.workspace.Open(rest(c, "path"))
+	b, err := s.benchOf(c)
+	if err != nil {
+		return err
+	}
+	f, _, err := b.Workspace.Open(rest(c, "path"))
 	if err != nil {
 		return err
 	}

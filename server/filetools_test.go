@@ -140,7 +140,7 @@ func TestOverwritingNewerContentIsReported(t *testing.T) {
 
 func TestReadonlyModeWritesOnlyToScratch(t *testing.T) {
 	h := startHost(t, `mode = "readonly"`)
-	ht.Must(t, os.Symlink(h.Workspace, filepath.Join(h.server.workspace.Scratch, "back")))
+	ht.Must(t, os.Symlink(h.Workspace, filepath.Join(h.server.benches.Default().Workspace.Scratch, "back")))
 	for path, want := range map[string]call.Status{"$SCRATCH/a": call.OK, "a": call.Denied, "$SCRATCH/back/a": call.Denied} {
 		ht.Expect(t, h.agent.Call("write", ht.Args{"path": path, "content": "x"}), want)
 	}

@@ -11,13 +11,14 @@ import (
 	"github.com/farhand-dev/farhand/internal/egress"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/network"
+	"github.com/farhand-dev/farhand/internal/workbench"
 )
 
-func (s *Server) listForwards(*gin.Context) (gin.H, error) {
-	return gin.H{"ok": true, "forwards": s.network.Forwards(), "warning": network.ForwardWarning}, nil
+func listForwards(_ *gin.Context, b *workbench.Bench) (gin.H, error) {
+	return gin.H{"ok": true, "forwards": b.Network.Forwards(), "warning": network.ForwardWarning}, nil
 }
 
-func (s *Server) forward(c *gin.Context) (gin.H, error) {
+func (s *Server) forward(c *gin.Context, b *workbench.Bench) (gin.H, error) {
 	var body struct{ Port, To uint16 }
 	if err := readJSON(c, smallBody, &body); err != nil {
 		return nil, err
@@ -26,17 +27,17 @@ func (s *Server) forward(c *gin.Context) (gin.H, error) {
 		return nil, fault.Invalid(`the port is missing; send {"port": N}, where N is the one that the sandboxed server listens on`)
 	}
 	defer s.changes.advance()
-	f, err := s.network.Forward(body.Port, body.To, s.recordForward(c, "forward.open"))
+	f, err := b.Network.Forward(body.Port, body.To, s.recordForward(c, "forward.open"))
 	return gin.H{"ok": true, "forward": f, "warning": network.ForwardWarning}, err
 }
 
-func (s *Server) unforward(c *gin.Context) (gin.H, error) {
+func (s *Server) unforward(c *gin.Context, b *workbench.Bench) (gin.H, error) {
 	port, err := network.ParsePort(c.Param("port"))
 	if err != nil {
 		return nil, err
 	}
 	defer s.changes.advance()
-	return gin.H{"ok": true}, s.network.Unforward(port, s.recordForward(c, "forward.close"))
+	return gin.H{"ok": true}, b.Network.Unforward(port, s.recordForward(c, "forward.close"))
 }
 
 func (s *Server) recordForward(c *gin.Context, kind string) func(network.Forward) error {

@@ -25,10 +25,10 @@ func startNetworkedHost(t *testing.T) (*host, int) {
 	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "origin answers") }))
 	t.Cleanup(origin.Close)
 	h := startHost(t, "")
-	if err := h.server.network.Shared(); err != nil {
+	if err := h.server.benches.Default().Network.Shared(); err != nil {
 		t.Skip(err)
 	}
-	proxy := h.server.network.Proxy
+	proxy := h.server.benches.Default().Network.Proxy
 	proxy.Upstream = func(*url.URL) (*url.URL, error) { return nil, nil }
 	proxy.Resolve = func(_ context.Context, name string) ([]netip.Addr, error) {
 		if name == "inner.test" {

@@ -26,9 +26,9 @@ func (s *Server) deny(c *gin.Context) (call.Call, error) {
 	return s.calls.Deny(callerOf(c), c.Param("id"))
 }
 
-func (s *Server) listRules(*gin.Context) (gin.H, error) {
+func (s *Server) listRules(c *gin.Context) (gin.H, error) {
 	rules := []api.Rule{}
-	for _, r := range s.calls.Rules() {
+	for _, r := range s.calls.Rules(callerOf(c).Workspace) {
 		rules = append(rules, describeRule(r))
 	}
 	return gin.H{"ok": true, "rules": rules}, nil

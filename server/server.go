@@ -23,12 +23,14 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/listen"
-	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/notify"
-	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/quota"
+	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/tool"
 	"github.com/farhand-dev/farhand/internal/upload"
+	"github.com/farhand-dev/farhand/internal/workbench"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/relay"
 )
@@ -50,26 +52,24 @@ type Options struct {
 
 // Server is a running host.
 type Server struct {
-	log       *slog.Logger
-	state     statedir.Dir
-	config    *config.Live
-	logins    throttle
-	desktop   *notify.Desktop
-	db        *store.DB
-	workspace *workspace.Workspace
-	sandbox   *sandbox.Sandbox
-	network   *network.Network
-	auth      *auth.Authority
-	uploads   *upload.Store
-	calls     *call.Dispatcher
-	relay     *relay.Listener // nil without a relay
-	doors     *doors
-	lan       lan
-	changes   revision
-	id, url   string
-	started   time.Time
+	log     *slog.Logger
+	state   statedir.Dir
+	config  *config.Live
+	logins  throttle
+	desktop *notify.Desktop
+	db      *store.DB
+	benches *workbench.Set
+	auth    *auth.Authority
+	uploads *upload.Store
+	calls   *call.Dispatcher
+	relay   *relay.Listener // nil without a relay
+	doors   *doors
+	lan     lan
+	changes revision
+	id, url string
+	started time.Time
 
-	undo    []func() // what Close does, last first
+	closers []func() // what Close does, last first
 	closing sync.Once
 }
 
@@ -88,13 +88,13 @@ func Start(o Options) (*Server, error) {
 // state directory. It is safe to repeat.
 func (s *Server) Close() {
 	s.closing.Do(func() {
-		for _, undo := range slices.Backward(s.undo) {
-			undo()
+		for _, closer := range slices.Backward(s.closers) {
+			closer()
 		}
 	})
 }
 
-func (s *Server) onClose(c io.Closer) { s.undo = append(s.undo, func() { c.Close() }) }
+func (s *Server) onClose(c io.Closer) { s.closers = append(s.closers, func() { c.Close() }) }
 
 func (s *Server) start(o Options) (err error) {
 	if o.StateDir == "" {
@@ -110,7 +110,7 @@ func (s *Server) start(o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	lock, err := state.Lock()
+	lock, err := state.Lock(path)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (s *Server) start(o Options) (err error) {
 		}
 	}
 	s.doors = newDoors(s.handler(), s.log)
-	s.undo = append(s.undo, s.doors.close, s.calls.Close) // calls end first, so that their readers see it
+	s.closers = append(s.closers, s.doors.close, s.calls.Close) // calls end first, so that their readers see it
 	s.doors.open(local, loopbackDoor)
 	if s.relay != nil {
 		s.doors.buffered = true
@@ -182,25 +182,31 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 		return err
 	}
 	s.onClose(s.db)
-	if s.workspace, err = workspace.Open(s.db, state, workspacePath); err != nil {
-		return err
-	}
-	if s.auth, err = auth.Open(s.db, keys, s.workspace.ID); err != nil {
-		return err
-	}
-	s.desktop = notify.New(s.workspace.Program("notify-send"))
+	s.desktop = notify.New((&workspace.Workspace{Path: workspacePath}).Program("notify-send"))
 	s.onClose(s.desktop)
-	s.uploads = upload.NewStore(state.Uploads())
-	site, err := s.openSite(port)
-	if err != nil {
+
+	s.benches = new(workbench.Set)
+	redactor := redact.New(s.benches.Literals)
+	s.log = slog.New(redactor.Handler(s.log.Handler()))
+	s.benches.Options = workbench.Options{
+		DB: s.db, State: state, Config: s.config.Get, DenyList: s.denyList, HostPort: port,
+		Log: s.log, Report: s.reportFinding, Changed: s.changes.advance,
+	}
+	s.closers = append(s.closers, s.benches.Close)
+	if err := s.benches.Open(workspacePath); err != nil {
 		return err
 	}
+	if s.auth, err = auth.Open(s.db, keys, s.benches.Default().Workspace.ID); err != nil {
+		return err
+	}
+	s.uploads = upload.NewStore(state.Uploads())
 	s.calls, err = call.Open(call.Options{
-		Site: site, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
+		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor},
+		Benches:  s.benches, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
 		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})
 	if err == nil {
-		s.undo = append(s.undo, s.calls.Close)
+		s.closers = append(s.closers, s.calls.Close)
 	}
 	return err
 }

@@ -1,54 +1,121 @@
 package server
 
 import (
-	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
-	"path/filepath"
-	"strings"
 
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/channel"
 	"github.com/farhand-dev/farhand/internal/command"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/guard"
-	"github.com/farhand-dev/farhand/internal/network"
-	"github.com/farhand-dev/farhand/internal/quota"
-	"github.com/farhand-dev/farhand/internal/redact"
-	"github.com/farhand-dev/farhand/internal/sandbox"
-	"github.com/farhand-dev/farhand/internal/secret"
-	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/internal/workbench"
 )
 
-// openSite puts the workspace's defences in place, and returns what tools work with.
-func (s *Server) openSite(port int) (site tool.Site, err error) {
-	w := s.workspace
-	secrets := secret.New(w, s.config.Get)
-	site = tool.Site{Workspace: w, Uploads: s.uploads, Quota: quota.Detect(), Redactor: redact.New(secrets.Literals)}
-	s.log = slog.New(site.Redactor.Handler(s.log.Handler()))
-
-	if _, writable := w.SplitPath(); len(writable) > 0 {
-		s.log.Warn("your PATH leads into the workspace, so a model can replace the commands that you type", "entries", strings.Join(writable, ", "))
-	}
-
-	site.Guard, err = guard.Open(guard.Options{Workspace: w, Dir: s.state.Guard(w.ID), Config: s.config.Get, Report: s.reportFinding})
-	if err != nil {
-		return site, err
-	}
-	s.undo = append(s.undo, site.Guard.Close)
-	denied := func(name string) error { return s.denyList().CheckPath(filepath.Join(w.Path, name)) }
-	w.Secret = func(name string) bool { return secrets.Is(name) || denied(name) != nil }
-	w.RefuseWrite = func(name string) error {
-		if err := denied(name); err != nil {
-			return fault.New(http.StatusForbidden, "denied", "%v", err)
+// workspaceFor returns the id of the workspace that a request is about. Only
+// the operator has a choice.
+func (s *Server) workspaceFor(c *gin.Context, caller auth.Caller) (string, error) {
+	if !caller.Operator {
+		if doorOf(c.Request) != extensionDoor {
+			return caller.Workspace, nil
 		}
-		return site.Guard.Refuse(name)
+		id, _, err := s.calls.ChatWorkspace(caller)
+		return id, err
 	}
+	if name := c.Query("workspace"); name != "" {
+		b, err := s.benches.Find(name)
+		if err != nil {
+			return "", err
+		}
+		return b.Workspace.ID, nil
+	}
+	directory, _ := url.PathUnescape(c.GetHeader(api.HeaderDirectory))
+	if b := s.benches.Holding(directory); b != nil {
+		return b.Workspace.ID, nil
+	}
+	if _, err := s.benches.Get(caller.Workspace); err == nil && doorOf(c.Request) != extensionDoor {
+		return caller.Workspace, nil
+	}
+	return s.benches.Default().Workspace.ID, nil
+}
 
-	s.sandbox = sandbox.New(w, string(s.state), s.config.Get)
-	s.network = network.Open(network.Options{Bwrap: s.sandbox.Bwrap(), Config: s.config.Get, HostPort: port})
-	s.undo = append(s.undo, s.network.Close)
-	site.Sandbox, site.Network = s.sandbox, s.network
-	return site, nil
+// benchOf returns the parts of the request's workspace, if that is being served.
+func (s *Server) benchOf(c *gin.Context) (*workbench.Bench, error) {
+	return s.benches.Get(callerOf(c).Workspace)
+}
+
+// onBench adapts a handler that needs them.
+func onBench[T any](s *Server, h func(*gin.Context, *workbench.Bench) (T, error)) gin.HandlerFunc {
+	return reply(func(c *gin.Context) (none T, _ error) {
+		b, err := s.benchOf(c)
+		if err != nil {
+			return none, err
+		}
+		return h(c, b)
+	})
+}
+
+func (s *Server) describeWorkspace(b *workbench.Bench) api.Workspace {
+	return api.Workspace{ID: b.Workspace.ID, Path: b.Workspace.Path, Default: b == s.benches.Default()}
+}
+
+func (s *Server) listWorkspaces(*gin.Context) (gin.H, error) {
+	var workspaces []api.Workspace
+	for _, b := range s.benches.All() {
+		workspaces = append(workspaces, s.describeWorkspace(b))
+	}
+	return gin.H{"ok": true, "workspaces": workspaces}, nil
+}
+
+func (s *Server) addWorkspace(c *gin.Context) (gin.H, error) {
+	var body struct{ Path string }
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return nil, err
+	}
+	b, err := s.benches.Add(callerOf(c).Actor, body.Path)
+	if err != nil {
+		return nil, err
+	}
+	return gin.H{"ok": true, "workspace": s.describeWorkspace(b)}, nil
+}
+
+func (s *Server) removeWorkspace(c *gin.Context) (gin.H, error) {
+	return gin.H{"ok": true}, s.calls.RemoveWorkspace(callerOf(c), rest(c, "name"))
+}
+
+// chat returns one of the chats of the browser that is asking.
+func (s *Server) chat(c *gin.Context, name string) (auth.Caller, error) {
+	sender, ok := channel.SenderFrom(c.Request.Context())
+	if !ok || name == "" || len(name) > 128 {
+		return auth.Caller{}, fault.New(http.StatusBadRequest, "no_chat", "a chat is named by the extension that it is open in; choose its workspace in the popup")
+	}
+	return s.auth.Browser(sender.Pairing, name)
+}
+
+func (s *Server) chatWorkspace(c *gin.Context) (gin.H, error) {
+	chat, err := s.chat(c, c.Param("chat"))
+	if err != nil {
+		return nil, err
+	}
+	id, bound, err := s.calls.ChatWorkspace(chat)
+	return gin.H{"ok": true, "workspace_id": id, "bound": bound}, err
+}
+
+func (s *Server) chooseChatWorkspace(c *gin.Context) (gin.H, error) {
+	var body struct{ Chat, Workspace string }
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return nil, err
+	}
+	chat, err := s.chat(c, body.Chat)
+	if err != nil {
+		return nil, err
+	}
+	return gin.H{"ok": true}, s.calls.ChooseWorkspace(callerOf(c), chat, body.Workspace)
 }
 
 func (s *Server) denyList() command.DenyList {

@@ -69,10 +69,10 @@ func rootCommand() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set up:", upCommand(), relayCommand(), extensionCommand(), pairCommand(), tokenCommand(), networkCommand(), doctorCommand())
+	group("Set up:", upCommand(), workspaceCommand(), relayCommand(), extensionCommand(), inWorkspace(pairCommand()), inWorkspace(tokenCommand()), networkCommand(), doctorCommand())
 	group("Work on the host:", execCommand(), attachCommand(), pushCommand(), pullCommand())
-	group("Operate the host:", statusCommand(), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(),
-		haltCommand(), resumeCommand(), rulesCommand(), forwardCommand(), auditCommand(), instructionsCommand())
+	group("Operate the host:", inWorkspace(statusCommand()), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(), inWorkspace(undoCommand()),
+		haltCommand(), resumeCommand(), inWorkspace(rulesCommand()), inWorkspace(forwardCommand()), auditCommand(), inWorkspace(instructionsCommand()))
 	root.AddCommand(versionCommand())
 	return root
 }
@@ -84,6 +84,9 @@ func withHost(run func(cmd *cobra.Command, host *api.Client, args []string) erro
 		host, err := api.Find(address)
 		if err != nil {
 			return err
+		}
+		if flag := cmd.Flag("workspace"); flag != nil && flag.Changed {
+			host.Workspace = workspaceName(flag.Value.String())
 		}
 		return run(cmd, host, args)
 	}

@@ -59,6 +59,9 @@ func statusRows(s api.Status) [][]string {
 		relay = s.Relay.URL + " (not connected: " + s.Relay.Problem + ")"
 	}
 	rows := [][]string{{"workspace", s.Workspace}, {"mode", string(s.Mode) + " (" + modeMeanings[s.Mode] + ")"}, {"sandbox", sandbox}, {"relay", relay}}
+	if s.Snapshot.Problem != "" {
+		rows = append(rows, []string{"undo", "not available: " + s.Snapshot.Problem})
+	}
 	if len(s.LAN) > 0 {
 		rows = append(rows, []string{"lan", strings.Join(s.LAN, ", ") + " (paired browsers only; close it with `farhand pair close-lan`)"})
 	}

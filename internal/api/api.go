@@ -7,6 +7,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/snapshot"
 )
 
 // The headers of a reply that carries output.
@@ -17,15 +18,21 @@ const (
 	HeaderNext   = "Farhand-Next"   // a trailer: where output goes on, if a follow ended at dropped bytes
 )
 
+// HeaderDirectory tells a local host which workspace the operator's command is run in.
+const HeaderDirectory = "Farhand-Directory"
+
 // Status is the reply to GET /v1/status.
 type Status struct {
-	ID             string      `json:"id"`
-	URL            string      `json:"url"`
-	Version        string      `json:"version"`
-	Workspace      string      `json:"workspace"`
-	Mode           config.Mode `json:"mode"`
-	Sandbox        string      `json:"sandbox"`
-	SandboxProblem string      `json:"sandbox_problem,omitempty"`
+	ID             string           `json:"id"`
+	URL            string           `json:"url"`
+	Version        string           `json:"version"`
+	Workspace      string           `json:"workspace"`
+	WorkspaceID    string           `json:"workspace_id"`
+	Snapshot       snapshot.Status  `json:"snapshot"`
+	Unprotected    []snapshot.Large `json:"unprotected"`
+	Mode           config.Mode      `json:"mode"`
+	Sandbox        string           `json:"sandbox"`
+	SandboxProblem string           `json:"sandbox_problem,omitempty"`
 	// LoopbackProblem says why calls do not share a loopback, if they do not.
 	LoopbackProblem string      `json:"loopback_problem,omitempty"`
 	ConfigProblem   string      `json:"config_problem,omitempty"`
@@ -72,4 +79,11 @@ type NewRule struct {
 type Approved struct {
 	call.Call
 	Rule Rule `json:"rule,omitzero"`
+}
+
+// Workspace is one that the host serves.
+type Workspace struct {
+	ID      string `json:"id"`
+	Path    string `json:"path"`
+	Default bool   `json:"default"` // the host was started on it
 }

@@ -22,6 +22,9 @@ import (
 type Client struct {
 	URL   string
 	Token string
+	// Workspace names the one that an operator's requests are about. If it is
+	// empty, that is the one that holds Directory, or else the default.
+	Workspace, Directory string
 }
 
 // Find returns a client for the host at address, or at FARHAND_URL, or else for
@@ -45,7 +48,9 @@ func Find(address string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{local.URL, cmp.Or(c.Token, local.Token)}, nil
+	local.Token = cmp.Or(c.Token, local.Token)
+	local.Directory, _ = os.Getwd() // without one, the default workspace is meant
+	return local, nil
 }
 
 // Local returns the operator's client for this machine's host.
@@ -55,16 +60,23 @@ func Local() (*Client, error) {
 		return nil, err
 	}
 	a, err := statedir.Dir(home).Find()
-	return &Client{a.URL, a.Token}, err
+	return &Client{URL: a.URL, Token: a.Token}, err
 }
 
 // NewRequest returns a request for path that carries the token.
 func (c *Client) NewRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, body)
-	if err == nil {
-		req.Header.Set("Authorization", "Bearer "+c.Token)
+	if err != nil {
+		return nil, err
 	}
-	return req, err
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	if c.Directory != "" {
+		req.Header.Set(HeaderDirectory, url.PathEscape(c.Directory))
+	}
+	if c.Workspace != "" {
+		req.URL.RawQuery = strings.TrimPrefix(req.URL.RawQuery+"&workspace="+url.QueryEscape(c.Workspace), "&")
+	}
+	return req, nil
 }
 
 // Send returns a successful response, whose body the caller closes.

@@ -46,7 +46,7 @@ func (c *Client) Exec(ctx context.Context, command Command, stdio Stdio) (int, e
 		return 0, err
 	}
 	code, err := s.run(ctx)
-	if s.call.Status == call.OK && s.call.Note != "" {
+	if s.call.Status == call.OK && s.call.Note != "" && isTerminal(stdio.Err) { // a program gets only the command's own stderr
 		l.notify(s.call.Note)
 	}
 	switch {

@@ -16,6 +16,8 @@ import (
 type Caller struct {
 	audit.Actor
 	Operator bool
+	// Workspace is the id of the one that the request is about.
+	Workspace string
 	// Valid ends when the caller's credential is revoked.
 	Valid context.Context
 }
@@ -29,7 +31,7 @@ type Authority struct {
 	mu       sync.Mutex
 	tokens   map[string]*Token   // by id
 	pairings map[string]*Pairing // by id
-	secrets  map[secretKey]store.Time
+	secrets  map[secretKey]promise
 }
 
 // validity is the part of a credential that lets requests in flight notice its end.
@@ -43,11 +45,12 @@ func newValidity() validity {
 	return validity{ctx, cancel}
 }
 
-// Open loads the credentials in db. New ones are bound to the given workspace.
+// Open loads the credentials in db. Those of the command line and the dashboard
+// begin in the given workspace.
 func Open(db *store.DB, keys Keys, workspace string) (*Authority, error) {
 	a := &Authority{
 		Keys: keys, db: db, workspace: workspace,
-		tokens: map[string]*Token{}, pairings: map[string]*Pairing{}, secrets: map[secretKey]store.Time{},
+		tokens: map[string]*Token{}, pairings: map[string]*Pairing{}, secrets: map[secretKey]promise{},
 	}
 	return a, errors.Join(a.loadTokens(), a.loadPairings())
 }

@@ -18,7 +18,7 @@ func open(t *testing.T, dir, workspace string) *Authority {
 	db, err := store.Open(filepath.Join(dir, "db"))
 	expect(t, err, "")
 	t.Cleanup(func() { db.Close() })
-	expect(t, db.Write(store.Stmt(`INSERT OR IGNORE INTO workspaces VALUES (?1, ?1)`, workspace)), "")
+	expect(t, db.Write(store.Stmt(`INSERT OR IGNORE INTO workspaces (id, path) VALUES (?1, ?1)`, workspace)), "")
 	a, err := Open(db, keys, workspace)
 	expect(t, err, "")
 	return a
@@ -35,8 +35,8 @@ func TestInvitationWorksOnceWithinTenMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		a := open(t, dir, "w")
-		first, _, _ := a.Invite(audit.Host)
-		late, _, _ := a.Invite(audit.Host)
+		first, _, _ := a.Invite(Caller{Workspace: "w"})
+		late, _, _ := a.Invite(Caller{Workspace: "w"})
 		time.Sleep(secretTTL - time.Second)
 		pairing, err := a.Admit([]byte("one"), first, "Chromium\x1b")
 		expect(t, err, "")
@@ -66,12 +66,11 @@ func TestInvitationWorksOnceWithinTenMinutes(t *testing.T) {
 	})
 }
 
-func TestAgentTokenKeepsToItsWorkspace(t *testing.T) {
+func TestTokenKeepsItsWorkspace(t *testing.T) {
 	dir := t.TempDir()
-	token, err := open(t, dir, "first").CreateToken(audit.Host, "ci", false, time.Hour)
+	token, err := open(t, dir, "first").CreateToken(Caller{Workspace: "first"}, "ci", false, time.Hour)
 	expect(t, err, "")
-	_, err = open(t, dir, "second").Verify(token, "")
-	expect(t, err, "other_workspace")
-	_, err = open(t, dir, "first").Verify(token, "")
-	expect(t, err, "")
+	if caller, err := open(t, dir, "second").Verify(token, ""); err != nil || caller.Workspace != "first" {
+		t.Errorf("got %+v, %v", caller, err)
+	}
 }

@@ -49,25 +49,29 @@ func (a *Authority) loadPairings() error {
 }
 
 // Invite returns an invitation that pairs one browser, and when it expires.
-func (a *Authority) Invite(by audit.Actor) ([]byte, store.Time, error) {
+// That browser's chats will begin in the inviter's workspace.
+func (a *Authority) Invite(by Caller) ([]byte, store.Time, error) {
 	if err := a.db.Write(by.Did("pairing.invite", "", "")); err != nil {
 		return nil, store.Time{}, err
 	}
-	invitation, expires := a.newSecret(forPairing)
+	invitation, expires := a.newSecret(forPairing, by.Workspace)
 	return invitation, expires, nil
 }
 
 // Admit returns the pairing of the browser that has proved publicKey, making
 // one if it brings a good invitation.
 func (a *Authority) Admit(publicKey, invitation []byte, name string) (Pairing, error) {
-	invited := a.spend(forPairing, invitation)
+	workspace, invited := a.spend(forPairing, invitation)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, p := range a.pairings {
 		if bytes.Equal(p.publicKey, publicKey) && (invited || time.Now().Before(p.ExpiresAt.Time)) {
+			if invited {
+				p.Workspace = workspace
+			}
 			p.ExpiresAt = store.At(time.Now().Add(DefaultTTL))
 			// A full disk must not shut the operator out; the next connection tries again.
-			_ = a.db.Write(store.Stmt(`UPDATE pairings SET expires_at = ? WHERE id = ?`, p.ExpiresAt, p.ID))
+			_ = a.db.Write(store.Stmt(`UPDATE pairings SET expires_at = ?, workspace = ? WHERE id = ?`, p.ExpiresAt, p.Workspace, p.ID))
 			return *p, nil
 		}
 	}
@@ -79,7 +83,7 @@ func (a *Authority) Admit(publicKey, invitation []byte, name string) (Pairing, e
 	}
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	p := &Pairing{
-		ID: store.NewID(), Name: fmt.Sprintf("%.64s", cmp.Or(name, "browser")), Workspace: a.workspace, CreatedAt: store.Now(),
+		ID: store.NewID(), Name: fmt.Sprintf("%.64s", cmp.Or(name, "browser")), Workspace: workspace, CreatedAt: store.Now(),
 		ExpiresAt: store.At(time.Now().Add(DefaultTTL)), validity: newValidity(), publicKey: publicKey,
 	}
 	err := a.db.WriteDurably(
@@ -138,5 +142,5 @@ func (p Pairing) caller(chat string) Caller {
 	if chat != "" {
 		name = "chat:" + p.ID + "/" + chat
 	}
-	return Caller{Actor: audit.Actor{Caller: name, Door: extensionDoor}, Operator: chat == "", Valid: p.valid}
+	return Caller{Actor: audit.Actor{Caller: name, Door: extensionDoor}, Operator: chat == "", Workspace: p.Workspace, Valid: p.valid}
 }

@@ -34,35 +34,42 @@ type secretKey struct {
 	hash    [sha256.Size]byte
 }
 
-func (a *Authority) newSecret(p purpose) ([]byte, store.Time) {
+// promise is what a secret is good for.
+type promise struct {
+	expires   store.Time
+	workspace string
+}
+
+func (a *Authority) newSecret(p purpose, workspace string) ([]byte, store.Time) {
 	secret, expires := random(secretSize), store.At(time.Now().Add(secretTTL))
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	maps.DeleteFunc(a.secrets, func(_ secretKey, t store.Time) bool { return t.Before(time.Now()) })
-	a.secrets[secretKey{p, sha256.Sum256(secret)}] = expires
+	maps.DeleteFunc(a.secrets, func(_ secretKey, p promise) bool { return p.expires.Before(time.Now()) })
+	a.secrets[secretKey{p, sha256.Sum256(secret)}] = promise{expires, workspace}
 	return secret, expires
 }
 
-func (a *Authority) spend(p purpose, secret []byte) bool {
+func (a *Authority) spend(p purpose, secret []byte) (workspace string, ok bool) {
 	key := secretKey{p, sha256.Sum256(secret)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	expires := a.secrets[key]
+	promised := a.secrets[key]
 	delete(a.secrets, key)
-	return time.Now().Before(expires.Time)
+	return promised.workspace, time.Now().Before(promised.expires.Time)
 }
 
 // LoginCode returns a code that [Authority.Login] accepts once.
 func (a *Authority) LoginCode() string {
-	secret, _ := a.newSecret(forLogin)
+	secret, _ := a.newSecret(forLogin, a.workspace)
 	return base64.RawURLEncoding.EncodeToString(secret)
 }
 
 // Login exchanges a login code for the dashboard's operator token.
 func (a *Authority) Login(code, door string) (string, error) {
 	secret, err := base64.RawURLEncoding.DecodeString(code)
-	if err != nil || !a.spend(forLogin, secret) {
+	workspace, ok := a.spend(forLogin, secret)
+	if err != nil || !ok {
 		return "", fault.New(http.StatusUnauthorized, "link_spent", "this link has been used or has expired; run `farhand open` for a new one")
 	}
-	return a.CreateToken(audit.Actor{Caller: "login link", Door: door}, "dashboard-"+store.NewID(), true, dashboardTTL)
+	return a.CreateToken(Caller{Actor: audit.Actor{Caller: "login link", Door: door}, Workspace: workspace}, "dashboard-"+store.NewID(), true, dashboardTTL)
 }

@@ -56,13 +56,13 @@ func (a *Authority) loadTokens() error {
 	return err
 }
 
-// CreateToken issues a token and returns its JWT.
-func (a *Authority) CreateToken(by audit.Actor, name string, operator bool, ttl time.Duration) (string, error) {
+// CreateToken issues a token for its maker's workspace, and returns its JWT.
+func (a *Authority) CreateToken(by Caller, name string, operator bool, ttl time.Duration) (string, error) {
 	if !validName(name) {
 		return "", fault.Invalid("%.80q cannot name a token; use up to 64 letters, digits, dots and dashes", name)
 	}
 	t := &Token{
-		ID: store.NewID(), Name: name, Operator: operator, Workspace: a.workspace,
+		ID: store.NewID(), Name: name, Operator: operator, Workspace: by.Workspace,
 		CreatedAt: store.Now(), ExpiresAt: store.At(time.Now().Add(ttl)), validity: newValidity(),
 	}
 	a.mu.Lock()
@@ -166,14 +166,11 @@ func (a *Authority) Verify(raw, door string) (Caller, error) {
 		return refuse("the token is not one of this host's")
 	case t == nil:
 		return refuse("the token has been revoked")
-	case !t.Operator && t.Workspace != a.workspace:
-		return Caller{}, fault.New(http.StatusForbidden, "other_workspace",
-			"the token was made for another workspace than the one this host now serves; make a new one with `farhand token create NAME`")
 	}
 	// The id keeps a new token from inheriting the calls of an old one of its name.
 	name := "token:" + t.Name + "/" + t.ID
 	if t.local {
 		name = "cli"
 	}
-	return Caller{Actor: audit.Actor{Caller: name, Door: door}, Operator: t.Operator, Valid: t.valid}, nil
+	return Caller{Actor: audit.Actor{Caller: name, Door: door}, Operator: t.Operator, Workspace: t.Workspace, Valid: t.valid}, nil
 }

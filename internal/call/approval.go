@@ -21,7 +21,11 @@ var ErrOperatorOnly = fault.New(http.StatusForbidden, "operator_only",
 // rule that consent makes, if any.
 func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (_ Call, rule *policy.Rule, err error) {
 	approved, err := d.settle(operator, id, func(e *entry, c Call) error {
-		plan, err := e.action.Plan(d.env(e.author))
+		env, err := d.env(e.author)
+		if err != nil {
+			return err
+		}
+		plan, err := e.action.Plan(env)
 		if err != nil {
 			return err
 		}
@@ -48,9 +52,9 @@ func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (
 			return fmt.Errorf("the call is still pending, since its approval could not be recorded: %w", err)
 		}
 		e.update(func() { e.call = c })
-		d.start(e, decision)
+		d.start(e, env, plan, decision)
 		if rule != nil {
-			d.setRules(append(d.Rules(), *rule))
+			d.setRules(append(d.Rules(""), *rule))
 		}
 		d.Changed()
 		return nil

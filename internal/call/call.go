@@ -1,7 +1,7 @@
 // Package call is the one door behind all of farhand's doors. Everything that
 // an agent does is a [Call], and begins with [Dispatcher.Dispatch]:
 //
-//	validate → policy → record → run → output log → text
+//	validate → policy → record → snapshot → run → output log → text
 //
 // A call belongs to the host, not to the request that made it. It is recorded
 // before it starts, runs at most once for its key, and ends once, with one
@@ -20,6 +20,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/audit"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/snapshot"
 	"github.com/farhand-dev/farhand/internal/store"
 	"github.com/farhand-dev/farhand/internal/tool"
 )
@@ -60,10 +61,13 @@ type Call struct {
 	Summary  string          `json:"summary"`
 	Args     json.RawMessage `json:"args,omitempty"`
 	Bare     bool            `json:"bare"` // it runs outside the sandbox
+	UndoneBy string          `json:"undone_by,omitempty"`
 	audit.Actor
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
 
+	span     snapshot.Span
+	weight   weight
 	transfer bool // see [Request.Transfer]
 	expired  bool // its history is gone
 }
@@ -82,6 +86,14 @@ type Outcome struct {
 	Approval        *Approval    `json:"approval,omitempty"`
 	Cols            int          `json:"cols,omitempty"` // its terminal's width, if it has one
 	Images          []tool.Image `json:"images,omitempty"`
+	Changes         *Changes     `json:"changes,omitempty"`
+	// Overlapped names the calls that could also write while this one did.
+	Overlapped []string `json:"overlapped,omitempty"`
+	// DiedAt is about when the host died, if that was before it saw what this call changed.
+	DiedAt store.Time `json:"died_at,omitzero"`
+	// These are an undo's.
+	Restored  *int                `json:"restored,omitempty"`
+	Conflicts []snapshot.Conflict `json:"conflicts,omitzero"`
 	// With status error, the code and the HTTP status that go with the cause.
 	ErrorCode   string `json:"error_code,omitempty"`
 	ErrorStatus int    `json:"error_status,omitempty"`

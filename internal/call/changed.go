@@ -11,19 +11,24 @@ import (
 // changedPatience bounds the search for changed files in a huge workspace.
 const changedPatience = 2 * time.Second
 
-// withChanges returns a copy of an approval that lists what has changed since
+// withChanges returns a copy of a call's approval that lists what has changed since
 // the last one. A plan is frozen, but the files that it runs are not. For a call
 // on the bare host, only an earlier such approval counts.
-func (d *Dispatcher) withChanges(ctx context.Context, a Approval, bare bool) (*Approval, error) {
+func (d *Dispatcher) withChanges(ctx context.Context, c Call) (*Approval, error) {
+	b, err := d.Benches.Get(c.Workspace)
+	if err != nil {
+		return nil, err
+	}
 	since, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT coalesce(
 		(SELECT a.time FROM audit a JOIN calls c ON c.id = a.call_id
 			WHERE a.kind != 'call' AND a.kind = 'approve' AND c.workspace = ?1 AND c.bare >= ?2 ORDER BY a.seq DESC LIMIT 1),
-		(SELECT created_at FROM calls WHERE workspace = ?1 ORDER BY seq LIMIT 1), 0)`, d.Workspace.ID, bare))
+		(SELECT created_at FROM calls WHERE workspace = ?1 ORDER BY seq LIMIT 1), 0)`, c.Workspace, c.Bare))
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, changedPatience)
 	defer cancel()
-	a.Changed, a.ChangedMore = d.Workspace.ChangedSince(ctx, since.Time, func(entry fs.DirEntry) bool { return entry.Name() != ".git" })
+	a := *c.Approval
+	a.Changed, a.ChangedMore = b.Workspace.ChangedSince(ctx, since.Time, func(entry fs.DirEntry) bool { return entry.Name() != ".git" })
 	return &a, nil
 }

@@ -78,7 +78,11 @@ func (d *Dispatcher) prepare(caller auth.Caller, r *Request) (tool.Action, tool.
 	if err != nil {
 		return nil, tool.Plan{}, err
 	}
-	plan, err := action.Plan(d.env(caller))
+	env, err := d.env(caller)
+	if err != nil {
+		return nil, tool.Plan{}, err
+	}
+	plan, err := action.Plan(env)
 	return action, plan, err
 }
 
@@ -94,16 +98,21 @@ func (r *Request) decode() (action tool.Action, err error) {
 	return action, err
 }
 
-func (d *Dispatcher) env(caller auth.Caller) *tool.Env {
-	return &tool.Env{Site: d.Site, Caller: caller.Caller, Config: d.Config(), Jobs: jobs{d, caller}}
+func (d *Dispatcher) env(caller auth.Caller) (*tool.Env, error) {
+	b, err := d.Benches.Get(caller.Workspace)
+	return &tool.Env{Bench: b, Services: d.Services, Caller: caller.Caller, Config: d.Config(), Jobs: jobs{d, caller}}, err
 }
 
 func (d *Dispatcher) decide(caller auth.Caller, r policy.Request) policy.Decision {
-	if d.Halted() {
+	b, err := d.Benches.Get(caller.Workspace)
+	switch {
+	case err != nil:
+		return policy.Decision{Verdict: policy.Deny, Reason: err.Error()}
+	case d.Halted() && r.Effect != policy.Restore:
 		return policy.Decision{Verdict: policy.Deny, Reason: haltedReason}
 	}
 	r.Caller = caller.Caller
-	return policy.Policy{Mode: d.Config().Mode, Sandboxed: d.Sandbox.Problem() == nil, Rules: d.Rules(), DenyList: d.DenyList()}.Decide(r)
+	return policy.Policy{Mode: d.Config().Mode, Sandboxed: b.Sandbox.Problem() == nil, Rules: d.Rules(caller.Workspace), DenyList: d.DenyList()}.Decide(r)
 }
 
 // admit records the call and, if policy allows, starts it.
@@ -125,6 +134,10 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 		return e, true, err
 	}
 
+	env, err := d.env(caller) // with admission held, its workspace cannot be removed
+	if err != nil {
+		return nil, false, err
+	}
 	decision := d.decide(caller, plan.Request)
 	decision.Reason = d.Redactor.Mask(decision.Reason) // it may quote the command
 	c := d.newCall(caller, r, plan, decision)
@@ -143,7 +156,7 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 	}
 	switch c.Status {
 	case Running:
-		d.start(e, decision)
+		d.start(e, env, plan, decision)
 	case Pending:
 		d.Alert("call "+c.ID+" waits for your approval", c.Summary)
 	case Denied:
@@ -157,7 +170,7 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, decision policy.Decision) Call {
 	c := Call{
 		ID: store.NewID(), Tool: r.Tool, transfer: r.Transfer, Summary: d.Redactor.Mask(plan.Summary), Bare: decision.Bare,
-		Actor: caller.Actor, Workspace: d.Workspace.ID, CreatedAt: store.Now(),
+		Actor: caller.Actor, Workspace: caller.Workspace, CreatedAt: store.Now(),
 	}
 	switch decision.Verdict {
 	case policy.Allow:
@@ -193,7 +206,7 @@ func (d *Dispatcher) checkRoom(c Call) error {
 	case c.Status == Pending && d.count(func(o Call) bool { return o.Status == Pending }) >= int(limits.PendingCalls):
 		return fault.New(http.StatusTooManyRequests, "too_many_calls",
 			"%d calls already wait for the operator (limits.pending_calls); try again once some are settled", limits.PendingCalls)
-	case c.Status == Running && d.count(func(o Call) bool { return alive(o) && isJob(o) == isJob(c) }) >= int(limits.RunningCalls):
+	case c.Status == Running && c.Tool != undoTool && d.count(func(o Call) bool { return alive(o) && isJob(o) == isJob(c) }) >= int(limits.RunningCalls):
 		return fault.New(http.StatusTooManyRequests, "too_many_calls",
 			"%d calls are already running (limits.running_calls); wait for one, or stop it", limits.RunningCalls)
 	}

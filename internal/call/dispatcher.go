@@ -18,11 +18,13 @@ import (
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/store"
 	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/internal/workbench"
 )
 
 // Options are the parts that a Dispatcher works with.
 type Options struct {
-	tool.Site
+	tool.Services
+	Benches  *workbench.Set
 	DB       *store.DB
 	Dir      string // holds a folder for each call
 	Config   func() config.Config

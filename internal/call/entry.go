@@ -26,8 +26,10 @@ type entry struct {
 	action  tool.Action   // until it starts
 	cancel  context.CancelCauseFunc
 	process *ptyexec.Process
+	usage   series
 
-	shown atomic.Int64 // how much of stdout its author has had in a reply
+	shown   atomic.Int64 // how much of stdout its author has had in a reply
+	writing atomic.Bool  // it is between its two snapshots
 
 	typing chan struct{}   // holds a token while input is delivered
 	typed  map[string]bool // whose input is in the audit log; guarded by typing

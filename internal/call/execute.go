@@ -15,16 +15,15 @@ import (
 )
 
 // start runs a call that is on record as running. The caller holds admission.
-func (d *Dispatcher) start(e *entry, decision policy.Decision) {
+func (d *Dispatcher) start(e *entry, env *tool.Env, plan tool.Plan, decision policy.Decision) {
 	ctx, cancel := context.WithCancelCause(d.ctx)
 	var action tool.Action
 	e.update(func() { action, e.action, e.cancel = e.action, nil, cancel })
 
 	l, _ := e.logs() // a live call's cannot fail
-	env := d.env(e.author)
 	env.ID, env.Dir, env.Decision, env.Stdout, env.Stderr = e.id, d.folder(e.id), decision, l.stdout, l.stderr
 	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process, e.call.Cols = p, int(p.Size().Cols) }) }
-	env.Waiting = e.setWaiting
+	env.Waiting, env.Measured = e.setWaiting, e.measured
 	env.Record = func(kind, detail string) error { return d.DB.Write(e.author.Did(kind, e.id, env.Mask(detail))) }
 
 	d.workers.Go(func() {
@@ -32,7 +31,11 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 		if e.author.Valid != nil {
 			defer context.AfterFunc(e.author.Valid, func() { cancel(stop("stopped, because the credential that made it was revoked")) })()
 		}
-		result, err := d.do(ctx, action, env)
+		do := d.do
+		if plan.ChangesWorkspace(env.Config.Mode) {
+			do = d.doBetweenSnapshots
+		}
+		result, err := do(ctx, action, env)
 		c := e.snapshot()
 		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory
 		c.Images = result.Images
@@ -44,8 +47,29 @@ func (d *Dispatcher) start(e *entry, decision policy.Decision) {
 			cause := fault.From(err)
 			c.ErrorCode, c.ErrorStatus = cause.Code, cause.Status
 		}
-		d.finish(e, c, status, note)
+		d.finish(e, c, status, joinLines(note, c.changesLine()))
 	})
+}
+
+// doBetweenSnapshots is do, for a call that can be undone. One that cannot,
+// because its workspace is too large, say, still runs, and says so.
+func (d *Dispatcher) doBetweenSnapshots(ctx context.Context, action tool.Action, env *tool.Env) (tool.Result, error) {
+	e := d.liveEntry(env.ID)
+	unsaved := d.snapshotBefore(ctx, e, env.Bench)
+	if ctx.Err() != nil {
+		return tool.Result{}, context.Cause(ctx)
+	}
+	if _, undoing := action.(*undo); undoing && unsaved != nil {
+		return tool.Result{}, fmt.Errorf("nothing was undone, since the present state could not be saved first: %w", unsaved)
+	}
+	result, err := d.do(ctx, action, env)
+	if unsaved == nil {
+		unsaved = d.snapshotAfter(e, env.Bench)
+	}
+	if unsaved != nil {
+		result.Text = joinLines(result.Text, fmt.Sprintf("[this call cannot be undone: %v]", fault.From(unsaved)))
+	}
+	return result, err
 }
 
 // do keeps a fault in one tool from taking every other call down with the host.

@@ -27,17 +27,20 @@ func (d *Dispatcher) Get(ctx context.Context, caller auth.Caller, id string, fro
 	e.await(waiting, func(s Status) bool { return s != from })
 	c := e.view()
 	if c.Args, err = d.loadArgs(id); err == nil && c.Approval != nil && caller.Operator {
-		c.Approval, err = d.withChanges(ctx, *c.Approval, c.Bare)
+		c.Approval, err = d.withChanges(ctx, c)
 	}
 	return c, err
 }
 
 // Filter selects calls. Empty fields select all.
 type Filter struct {
-	Status Status
-	Key    string // one of the caller's own
-	Before string // a call's id
-	Limit  int
+	Status    Status
+	Key       string // one of the caller's own
+	Before    string // a call's id
+	Limit     int
+	Search    string // text in the summary, or an id
+	Caller    string
+	Workspace string
 
 	withoutJobs bool
 }

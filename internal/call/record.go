@@ -7,18 +7,20 @@ import (
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/snapshot"
 	"github.com/farhand-dev/farhand/internal/store"
 )
 
 var errNoRecord = errors.New("no such record")
 
 // columns are what scanCall reads, but for the last two: text and note.
-const columns = `id, tool, transfer, status, summary, bare, caller, door, workspace, created_at, expired, outcome`
+const columns = `id, tool, transfer, status, summary, bare, caller, door, workspace, created_at, expired, outcome,
+	snapshot_before, snapshot_after, weight, undone_by`
 
 func scanCall(rows *sql.Rows, c *Call) error {
 	var outcome []byte
 	err := rows.Scan(&c.ID, &c.Tool, &c.transfer, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
-		&c.expired, &outcome, &c.Text, &c.Note)
+		&c.expired, &outcome, &c.span.Before, &c.span.After, &c.weight, &c.UndoneBy, &c.Text, &c.Note)
 	return errors.Join(err, json.Unmarshal(outcome, &c.Outcome))
 }
 
@@ -56,7 +58,7 @@ func (d *Dispatcher) insert(c Call, r Request, private []string, fingerprint []b
 		frozen.String = string(r.Args)
 	}
 	return []store.Statement{
-		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, ''), ?)`,
+		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, '', '', 0, '', ?, nullif(?, ''), ?)`,
 			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, encode(c.Outcome), c.Text, r.Key, fingerprint),
 		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(shown), frozen),
 	}
@@ -64,7 +66,11 @@ func (d *Dispatcher) insert(c Call, r Request, private []string, fingerprint []b
 
 // conclude returns the statements that store a call once it is no longer pending.
 func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
-	stored := int64(len(c.Text) + len(c.Note))
+	if c.span.Before == c.span.After { // no snapshot is kept for a call that changed nothing
+		c.span = snapshot.Span{}
+	}
+	usage := encode(e.samples())
+	stored := int64(len(c.Text) + len(c.Note) + len(usage))
 	for _, image := range c.Images {
 		stored += image.Bytes
 	}
@@ -73,8 +79,9 @@ func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
 	}
 	return []store.Statement{
 		store.Stmt(`UPDATE calls SET status = ?1, outcome = ?2, text = ?3, note = ?4,
+			snapshot_before = ?7, snapshot_after = ?8, weight = ?9, usage = ?10,
 			stored_bytes = ?5 + ifnull((SELECT octet_length(args) FROM call_args WHERE call_id = ?6), 0) WHERE id = ?6`,
-			c.Status, encode(c.Outcome), c.Text, c.Note, stored, c.ID),
+			c.Status, encode(c.Outcome), c.Text, c.Note, stored, c.ID, c.span.Before, c.span.After, c.weight, usage),
 		store.Stmt(`UPDATE call_args SET frozen = NULL WHERE call_id = ? AND frozen IS NOT NULL`, c.ID),
 	}
 }
@@ -120,6 +127,9 @@ func (d *Dispatcher) query(caller auth.Caller, f Filter) ([]Call, error) {
 	where(f.Key == "", "expired = 0")
 	where(f.Status != "", "status = ?", f.Status)
 	where(f.Before != "", "seq < (SELECT seq FROM calls WHERE id = ?)", f.Before)
+	where(f.Caller != "", "caller = ?", f.Caller)
+	where(f.Workspace != "", "workspace = ?", f.Workspace)
+	where(f.Search != "", "(id = ? OR instr(lower(summary), lower(?)))", f.Search, f.Search)
 	where(f.withoutJobs, "tool != 'job'")
 	return store.Query(d.DB, scanCall,
 		`SELECT `+columns+`, '', '' FROM calls WHERE `+strings.Join(conditions, " AND ")+` ORDER BY seq DESC LIMIT ?`, append(args, f.Limit)...)

@@ -27,7 +27,7 @@ type Consent struct {
 
 // rule returns the rule that a consent to a pending call makes, or nil.
 func (consent Consent) rule(c Call, r policy.Request) (*policy.Rule, error) {
-	rule := &policy.Rule{Needs: c.Approval.Needs}
+	rule := &policy.Rule{Workspace: c.Workspace, Needs: c.Approval.Needs}
 	switch {
 	case consent.Prefix != "" && consent.Scope != "prefix":
 		return nil, fault.Invalid(`"prefix" goes with the scope "prefix"`)
@@ -49,11 +49,13 @@ func (consent Consent) rule(c Call, r policy.Request) (*policy.Rule, error) {
 	return rule, nil
 }
 
-// Rules returns the workspace's rules that are in force, oldest first.
-func (d *Dispatcher) Rules() []policy.Rule {
+// Rules returns the rules in force in a workspace, or in any if that is empty, oldest first.
+func (d *Dispatcher) Rules(workspace string) []policy.Rule {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.DeleteFunc(append([]policy.Rule{}, d.rules...), policy.Rule.Expired)
+	return slices.DeleteFunc(append([]policy.Rule{}, d.rules...), func(r policy.Rule) bool {
+		return r.Expired() || workspace != "" && r.Workspace != workspace
+	})
 }
 
 // Allow adds a rule for the whole workspace: for a command prefix, or for its GPU.
@@ -61,7 +63,7 @@ func (d *Dispatcher) Allow(operator auth.Caller, prefix string, needs []policy.N
 	if !operator.Operator {
 		return policy.Rule{}, ErrOperatorOnly
 	}
-	rule := policy.Rule{Needs: append([]policy.Need{}, needs...)}
+	rule := policy.Rule{Workspace: operator.Workspace, Needs: append([]policy.Need{}, needs...)}
 	if err := policy.CheckNeeds(needs); err != nil {
 		return rule, err
 	}
@@ -77,7 +79,7 @@ func (d *Dispatcher) Allow(operator auth.Caller, prefix string, needs []policy.N
 	if err := d.DB.WriteDurably(d.insertRule(operator, &rule)...); err != nil {
 		return rule, err
 	}
-	d.setRules(append(d.Rules(), rule))
+	d.setRules(append(d.Rules(""), rule))
 	return rule, nil
 }
 
@@ -88,7 +90,7 @@ func (d *Dispatcher) RevokeRule(operator auth.Caller, id string) error {
 	}
 	d.admission.Lock()
 	defer d.admission.Unlock()
-	rules := d.Rules()
+	rules := d.Rules("")
 	i := slices.IndexFunc(rules, func(r policy.Rule) bool { return r.ID == id })
 	if i < 0 {
 		return fault.New(http.StatusNotFound, "no_rule", "there is no rule %.80q; `farhand rules` lists them", id)
@@ -113,7 +115,7 @@ func (d *Dispatcher) insertRule(operator auth.Caller, rule *policy.Rule) []store
 	rule.ID, rule.CreatedAt = store.NewID(), store.Now().Time
 	return []store.Statement{
 		store.Stmt(`DELETE FROM rules WHERE unixepoch(rule ->> 'expires_at') < unixepoch()`),
-		store.Stmt(`INSERT INTO rules (id, workspace, rule) VALUES (?, ?, ?)`, rule.ID, d.Workspace.ID, encode(rule)),
+		store.Stmt(`INSERT INTO rules (id, workspace, rule) VALUES (?, ?, ?)`, rule.ID, rule.Workspace, encode(rule)),
 		operator.Did("rule.create", "", encode(rule)),
 	}
 }
@@ -123,6 +125,6 @@ func (d *Dispatcher) loadRules() (err error) {
 		var data []byte
 		err := rows.Scan(&data)
 		return errors.Join(err, json.Unmarshal(data, rule))
-	}, `SELECT rule FROM rules WHERE workspace = ? ORDER BY rowid`, d.Workspace.ID)
+	}, `SELECT rule FROM rules ORDER BY rowid`)
 	return err
 }

@@ -73,10 +73,15 @@ func joinLines(a, b string) string {
 	return a + "\n" + b
 }
 
-// clip is the last guard of the limit on text; tools cut more helpfully.
+// clip is the last guard of the limit on text; tools cut more helpfully. It
+// keeps a short last line, which is where farhand's own remarks end.
 func clip(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
-	return fmt.Sprintf("%.*s…", limit-1, text)
+	last := text[max(0, strings.LastIndex(text, "\n")):]
+	if utf8.RuneCountInString(last) > limit/2 {
+		last = ""
+	}
+	return fmt.Sprintf("%.*s…%s", limit-1-utf8.RuneCountInString(last), text, last)
 }

@@ -44,20 +44,27 @@ func (d *Dispatcher) recover() error {
 	}
 	for _, c := range pending {
 		action, err := d.thaw(c)
-		e := d.newEntry(c, auth.Caller{Actor: c.Actor}, action)
+		e := d.newEntry(c, auth.Caller{Actor: c.Actor, Workspace: c.Workspace}, action)
 		d.remember(e)
 		if err != nil {
 			d.refuse(e, audit.Host, err.Error())
 		}
 	}
 	d.expireApprovals()
-	return nil
+
+	lastSeen, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT ifnull((SELECT CAST(value AS INTEGER) FROM flags WHERE name = 'last_seen'), 0)`))
+	if err != nil {
+		return err
+	}
+	unfinished, err := store.Query(d.DB, scanCall, `SELECT `+columns+`, text, note FROM calls WHERE snapshot_before != '' AND snapshot_after = ''`)
+	d.workers.Go(func() { d.finishSnapshots(unfinished, lastSeen.Time) })
+	return err
 }
 
 // thaw rebuilds a pending call's action.
 func (d *Dispatcher) thaw(c Call) (tool.Action, error) {
-	if c.Workspace != d.Workspace.ID {
-		return nil, errors.New("the host was restarted on another workspace")
+	if _, err := d.Benches.Get(c.Workspace); err != nil {
+		return nil, err
 	}
 	args, err := d.loadArgs(c.ID)
 	if err != nil {
@@ -75,7 +82,11 @@ func (d *Dispatcher) keepHouse() {
 		if time.Since(pruned) >= pruneInterval {
 			pruned = time.Now()
 			d.Uploads.Sweep()
-			if err := d.prune(); err != nil {
+			err := d.prune()
+			for _, b := range d.Benches.All() {
+				err = errors.Join(err, d.pruneSnapshots(b))
+			}
+			if err != nil && d.ctx.Err() == nil {
 				d.Log.Error("pruning the history failed", "error", err)
 			}
 		}
@@ -88,6 +99,9 @@ func (d *Dispatcher) keepHouse() {
 		d.expireApprovals()
 		d.admission.Unlock()
 		d.storeFinished()
+		if d.Running() > 0 { // should the host die now, the next can tell a call's changes from the user's
+			_ = d.DB.Write(store.Stmt(`REPLACE INTO flags (name, value) VALUES ('last_seen', ?)`, store.Now()))
+		}
 	}
 }
 
@@ -146,5 +160,5 @@ func (d *Dispatcher) expire(id string) error {
 		store.Stmt(`DELETE FROM audit WHERE call_id = ?`, id),
 		store.Stmt(`DELETE FROM call_args WHERE call_id = ?`, id),
 		store.Stmt(`DELETE FROM calls WHERE id = ? AND key IS NULL`, id),
-		store.Stmt(`UPDATE calls SET expired = 1, stored_bytes = 0, summary = '', text = ?, note = '' WHERE id = ?`, expiredText, id))
+		store.Stmt(`UPDATE calls SET expired = 1, stored_bytes = 0, summary = '', snapshot_before = '', snapshot_after = '', usage = '[]', text = ?, note = '' WHERE id = ?`, expiredText, id))
 }

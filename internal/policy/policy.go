@@ -21,6 +21,7 @@ const (
 	Write                 // changes a file
 	Run                   // starts a process
 	Input                 // types into a process
+	Restore               // the operator's own undo
 )
 
 // Need is something that the sandbox withholds.
@@ -51,6 +52,11 @@ type Request struct {
 	Command *command.Line // of a run
 	// SparesWorkspace marks a read-only run, or a write to the scratch folder.
 	SparesWorkspace bool
+}
+
+// ChangesWorkspace reports whether a request that runs in this mode might.
+func (r Request) ChangesWorkspace(mode config.Mode) bool {
+	return r.Effect == Restore || (r.Effect == Write || r.Effect == Run) && !r.SparesWorkspace && mode != config.Readonly
 }
 
 // Verdict is what becomes of a call.
@@ -104,7 +110,7 @@ func byMode(mode config.Mode, sandboxed bool, r Request) Decision {
 	d.Bare = slices.Contains(d.Needs, Host)
 
 	switch {
-	case r.Effect == Observe:
+	case r.Effect == Observe, r.Effect == Restore:
 	case mode == config.Trusted && r.Effect == Run && r.SparesWorkspace:
 		if d.Bare { // only a sandbox can keep the promise
 			d.Verdict, d.Reason = Ask, reason+", where it cannot be kept read-only"

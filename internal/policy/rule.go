@@ -10,7 +10,8 @@ import (
 // Rule is something that the operator has allowed beyond one call. It only ever
 // turns asking into running. It is stored as this JSON.
 type Rule struct {
-	ID string `json:"id"`
+	ID        string `json:"id"`
+	Workspace string `json:"workspace_id"`
 	// Caller, if set, limits the rule to one chat or token.
 	Caller string `json:"caller,omitempty"`
 	// Prefix, if set, limits it to runs whose commands all begin so.

@@ -37,6 +37,9 @@ func (d Dir) Workspace(id string) string { return d.join("workspaces", id) }
 // Guard holds what a workspace's protected files were, and what was set aside.
 func (d Dir) Guard(id string) string { return d.join("workspaces", id, "guard") }
 
+// Snapshots holds the earlier states of a workspace, for undo.
+func (d Dir) Snapshots(id string) string { return d.join("workspaces", id, "snapshots") }
+
 func (d Dir) lock() string    { return d.join("host.lock") }
 func (d Dir) address() string { return d.join("host.json") }
 
@@ -63,8 +66,8 @@ type Lock struct {
 	file *os.File
 }
 
-// Lock creates the directory if need be, and takes it.
-func (d Dir) Lock() (*Lock, error) {
+// Lock creates the directory if need be, and takes it for a host on the given workspace.
+func (d Dir) Lock(workspace string) (*Lock, error) {
 	if err := errors.Join(os.MkdirAll(string(d), 0o700), os.Chmod(string(d), 0o700)); err != nil {
 		return nil, fmt.Errorf("%w\nhint: set FARHAND_HOME to a directory of your own", err)
 	}
@@ -74,11 +77,14 @@ func (d Dir) Lock() (*Lock, error) {
 	}
 	if !tryLock(f) {
 		f.Close()
-		other := ""
+		other, hint := "", "stop it, or give this one its own state with FARHAND_HOME"
 		if a, err := d.Find(); err == nil {
 			other = fmt.Sprintf(" (process %d, workspace %s)", a.PID, a.Workspace)
+			if a.Workspace != workspace {
+				hint = fmt.Sprintf("have it serve this project too, with `farhand workspace add %s`", workspace)
+			}
 		}
-		return nil, fmt.Errorf("another host is already running on %s%s\nhint: stop it, or give this one its own state with FARHAND_HOME", d, other)
+		return nil, fmt.Errorf("another host is already running on %s%s\nhint: %s", d, other, hint)
 	}
 	os.Remove(d.address()) // left by a host that was killed
 	return &Lock{d, f}, nil

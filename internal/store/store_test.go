@@ -23,7 +23,7 @@ func open(t *testing.T) (*DB, string) {
 
 func TestWriteIsAllOrNothing(t *testing.T) {
 	db, _ := open(t)
-	insert := Stmt(`INSERT INTO workspaces VALUES ('a', '/a')`)
+	insert := Stmt(`INSERT INTO workspaces (id, path) VALUES ('a', '/a')`)
 	if err := db.WriteDurably(insert, insert); err == nil {
 		t.Fatal("a duplicate was stored")
 	}
@@ -37,7 +37,7 @@ func TestFullDatabaseIsAFullDisk(t *testing.T) {
 	if err := db.pragma("max_page_count = 1"); err != nil {
 		t.Fatal(err)
 	}
-	if err := db.Write(Stmt(`INSERT INTO workspaces VALUES ('a', ?)`, strings.Repeat("x", 1<<20))); !errors.Is(err, syscall.ENOSPC) {
+	if err := db.Write(Stmt(`INSERT INTO workspaces (id, path) VALUES ('a', ?)`, strings.Repeat("x", 1<<20))); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,32 +8,26 @@ import (
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/config"
-	"github.com/farhand-dev/farhand/internal/guard"
-	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/quota"
 	"github.com/farhand-dev/farhand/internal/redact"
-	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/upload"
-	"github.com/farhand-dev/farhand/internal/workspace"
+	"github.com/farhand-dev/farhand/internal/workbench"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
 
-// Site is a workspace and what stands around it. Every call there shares it.
-type Site struct {
-	Workspace *workspace.Workspace
-	Sandbox   *sandbox.Sandbox
-	Guard     *guard.Guard
-	Network   *network.Network
-	Quota     *quota.Enforcer
-	Uploads   *upload.Store
-	Redactor  *redact.Redactor
+// Services are what the calls of every workspace share.
+type Services struct {
+	Quota    *quota.Enforcer
+	Uploads  *upload.Store
+	Redactor *redact.Redactor
 }
 
 // Env is the world as one call sees it.
 type Env struct {
-	Site
+	*workbench.Bench
+	Services
 	Caller string // who made the call
 	Config config.Config
 	Jobs   Jobs
@@ -48,6 +42,8 @@ type Env struct {
 	Started func(*ptyexec.Process)
 	// Waiting is told whether that process is blocked on its terminal.
 	Waiting func(bool)
+	// Measured is told what its tree holds, a few times a second.
+	Measured func(ptyexec.Usage)
 	// Record audits something that the call is about to do.
 	Record func(kind, detail string) error
 }

@@ -78,6 +78,7 @@ func watch(ctx context.Context, env *Env, p *ptyexec.Process, check func(ptyexec
 			return peak, context.Cause(ctx)
 		case <-ticker.C:
 			usage := p.Usage()
+			env.Measured(usage)
 			peak = max(peak, usage.Memory)
 			if err := check(usage); err != nil {
 				p.Stop()

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/farhand-dev/farhand/internal/workbench"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 func TestAWritePlannedForScratchStaysThere(t *testing.T) {
 	w := &workspace.Workspace{Path: workspace.RealPath(t.TempDir()), Scratch: workspace.RealPath(t.TempDir())}
-	env, action := &Env{Site: Site{Workspace: w}}, &writeArgs{Path: "$SCRATCH/dir/file", Content: "x"}
+	env, action := &Env{Bench: &workbench.Bench{Workspace: w}}, &writeArgs{Path: "$SCRATCH/dir/file", Content: "x"}
 	if plan, err := action.Plan(env); err != nil || !plan.SparesWorkspace {
 		t.Fatalf("got %+v, %v", plan, err)
 	}

@@ -1,8 +1,15 @@
 -- Times are milliseconds since 1970, UTC.
 
 CREATE TABLE workspaces (
-    id   TEXT PRIMARY KEY,
-    path TEXT NOT NULL UNIQUE
+    id    TEXT PRIMARY KEY,
+    path  TEXT NOT NULL UNIQUE,
+    added INTEGER NOT NULL DEFAULT 0 -- it is served whichever one the host is started on
+) STRICT;
+
+-- The workspace that the operator chose for a chat, before its first call.
+CREATE TABLE chats (
+    caller    TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL REFERENCES workspaces
 ) STRICT;
 
 CREATE TABLE tokens (
@@ -51,13 +58,20 @@ CREATE TABLE calls (
     status       TEXT NOT NULL,
     stored_bytes INTEGER NOT NULL DEFAULT 0,
     expired      INTEGER NOT NULL DEFAULT 0,
+    -- The workspace around a call that changed it, or that may yet.
+    snapshot_before TEXT NOT NULL DEFAULT '',
+    snapshot_after  TEXT NOT NULL DEFAULT '',
+    weight       INTEGER NOT NULL DEFAULT 0, -- it changed nothing (0), only git's index (1), or more (2)
+    undone_by    TEXT NOT NULL DEFAULT '',
     outcome      TEXT NOT NULL DEFAULT '{}', -- JSON: exit code, times, sizes, approval
     note         TEXT NOT NULL DEFAULT '',   -- the part of the text that follows the output
-    text         TEXT NOT NULL DEFAULT ''
+    text         TEXT NOT NULL DEFAULT '',
+    usage        TEXT NOT NULL DEFAULT '[]'  -- JSON: processor time and memory over its life
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (caller, key) WHERE key IS NOT NULL;
 CREATE INDEX calls_by_caller ON calls (caller, seq);
 CREATE INDEX calls_by_status ON calls (status, seq);
+CREATE INDEX calls_with_snapshots ON calls (workspace, seq, snapshot_before, snapshot_after, weight, undone_by) WHERE snapshot_before != '';
 CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE expired = 0;
 
 -- Arguments can be megabytes. Apart from calls, they are written only once.

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"net/http"
+	"net/url"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+func workspaceCommand() *cobra.Command {
+	list := withHost(func(cmd *cobra.Command, host *api.Client, _ []string) error {
+		var reply struct{ Workspaces []api.Workspace }
+		if err := host.Do(cmd.Context(), http.MethodGet, "/v1/workspaces", nil, &reply); err != nil {
+			return err
+		}
+		return printWorkspaces(cmd, reply.Workspaces...)
+	})
+	cmd := &cobra.Command{Use: "workspace", Short: "Serve several projects from one host", Args: cobra.NoArgs, RunE: list}
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the workspaces", Args: exactArgs(0), RunE: list}, &cobra.Command{
+		Use:   "add [DIR]",
+		Short: "Serve a directory, by default the current one, from now on",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			var reply struct{ Workspace api.Workspace }
+			body := map[string]string{"path": workspace.RealPath(append(args, ".")[0])}
+			if err := host.Do(cmd.Context(), http.MethodPost, "/v1/workspaces", body, &reply); err != nil {
+				return err
+			}
+			return printWorkspaces(cmd, reply.Workspace)
+		}),
+	}, &cobra.Command{
+		Use:   "remove DIR|ID",
+		Short: "Stop serving a workspace; its files stay",
+		Args:  exactArgs(1),
+		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
+			return host.Do(cmd.Context(), http.MethodDelete, "/v1/workspaces/"+url.PathEscape(workspaceName(args[0])), nil, nil)
+		}),
+	})
+	return cmd
+}
+
+// workspaceName returns the real path of a directory, and leaves an id as it is.
+func workspaceName(arg string) string {
+	if _, err := os.Stat(arg); err == nil {
+		return workspace.RealPath(arg)
+	}
+	return arg
+}
+
+// inWorkspace gives a command the flag that names its workspace. Without it,
+// that is the one that holds the current directory, or else the default.
+func inWorkspace(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentFlags().String("workspace", "", "the workspace's `directory` or id (default: the one that you are in, else the host's first)")
+	return cmd
+}
+
+func printWorkspaces(cmd *cobra.Command, workspaces ...api.Workspace) error {
+	rows := [][]string{{"ID", "PATH"}}
+	for _, w := range workspaces {
+		if w.Default {
+			w.Path += " (default)"
+		}
+		rows = append(rows, []string{w.ID, w.Path})
+	}
+	return printTable(cmd.OutOrStdout(), rows)
+}

@@ -1,0 +1,100 @@
+package call
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"slices"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/charset"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/snapshot"
+)
+
+// maxDiff is the size of the largest file whose two versions are shown.
+const maxDiff = 1 << 20
+
+// snapshotsOf returns a call's snapshots. They hold secret files too, and so
+// are for the operator alone.
+func (d *Dispatcher) snapshotsOf(operator auth.Caller, id string) (*snapshot.Store, snapshot.Span, error) {
+	if !operator.Operator {
+		return nil, snapshot.Span{}, ErrOperatorOnly
+	}
+	e, err := d.find(operator, id)
+	if err != nil {
+		return nil, snapshot.Span{}, err
+	}
+	c := e.snapshot()
+	if c.expired {
+		return nil, c.span, errPruned
+	}
+	b, err := d.Benches.Get(c.Workspace)
+	if err != nil {
+		return nil, c.span, err
+	}
+	return b.Snapshots, c.span, nil
+}
+
+// ChangedFiles lists what a finished call changed, git's own files last.
+func (d *Dispatcher) ChangedFiles(operator auth.Caller, id string) ([]snapshot.Change, error) {
+	snapshots, span, err := d.snapshotsOf(operator, id)
+	if err != nil || span.After == "" {
+		return nil, err
+	}
+	changes, err := snapshots.Changes(span.Before, span.After)
+	gits := slices.DeleteFunc(slices.Clone(changes), func(c snapshot.Change) bool { return !inGit(c.Path) })
+	return append(slices.DeleteFunc(changes, func(c snapshot.Change) bool { return inGit(c.Path) }), gits...), explainPruned(err)
+}
+
+// Diff is a file before and after a call.
+type Diff struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+	// Problem says why the two cannot be shown as text.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Diff returns both versions of a file that a call changed.
+func (d *Dispatcher) Diff(operator auth.Caller, id, path string) (diff Diff, err error) {
+	snapshots, span, err := d.snapshotsOf(operator, id)
+	if err != nil {
+		return diff, err
+	}
+	missing := 0
+	for version, text := range map[*snapshot.ID]*string{&span.Before: &diff.Before, &span.After: &diff.After} {
+		data, err := readVersion(snapshots, *version, path)
+		encoding, isText := charset.Detect(data)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			missing++
+		case err != nil:
+			return Diff{}, explainPruned(err)
+		case len(data) > maxDiff:
+			return Diff{Problem: fmt.Sprintf("the file is over %s", config.Size(maxDiff))}, nil
+		case !isText && len(data) > 0:
+			return Diff{Problem: "the file is binary"}, nil
+		default:
+			*text = encoding.Decode(data)
+		}
+	}
+	if missing == 2 {
+		return diff, fault.New(http.StatusNotFound, "no_file", "the snapshots of call %s hold no file %.200q; its changes list the paths", id, path)
+	}
+	return diff, nil
+}
+
+func readVersion(snapshots *snapshot.Store, version snapshot.ID, path string) ([]byte, error) {
+	if version == "" {
+		return nil, fs.ErrNotExist
+	}
+	r, err := snapshots.Read(version, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, maxDiff+1))
+}

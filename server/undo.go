@@ -1,0 +1,35 @@
+package server
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/snapshot"
+)
+
+// maxListedChanges bounds a reply. Undo itself has no such limit.
+const maxListedChanges = 1000
+
+func (s *Server) undo(c *gin.Context) (call.Call, error) {
+	var body struct{ Since bool }
+	if err := readJSON(c, smallBody, &body); err != nil {
+		return call.Call{}, err
+	}
+	return s.calls.Undo(c.Request.Context(), callerOf(c), c.Param("id"), body.Since)
+}
+
+func (s *Server) changedFiles(c *gin.Context) (gin.H, error) {
+	changes, err := s.calls.ChangedFiles(callerOf(c), c.Param("id"))
+	listed := min(len(changes), maxListedChanges)
+	return gin.H{"ok": true, "changes": append([]snapshot.Change{}, changes[:listed]...), "more": len(changes) - listed}, err
+}
+
+type diffReply struct {
+	OK bool `json:"ok"`
+	call.Diff
+}
+
+func (s *Server) diff(c *gin.Context) (diffReply, error) {
+	diff, err := s.calls.Diff(callerOf(c), c.Param("id"), c.Query("path"))
+	return diffReply{true, diff}, err
+}

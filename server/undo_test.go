@@ -1,0 +1,86 @@
+package server
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/farhand-dev/farhand/internal/call"
+	ht "github.com/farhand-dev/farhand/internal/hosttest"
+	"github.com/farhand-dev/farhand/internal/snapshot"
+)
+
+func (h *host) undoCall(id string, since bool) call.Call {
+	h.t.Helper()
+	c := h.operator.Post("/v1/calls/"+id+"/undo", ht.Args{"since": since})
+	ht.Expect(h.t, c, call.OK)
+	return c
+}
+
+func TestCallRecordsItsChanges(t *testing.T) {
+	h := startHost(t, "")
+	ht.WriteFile(t, h.path("kept"), "old\n")
+	ht.WriteFile(t, h.path("gone"), "\x00\x01\x02\x00\x03")
+	c := h.agent.Run("seq 100000; echo new > kept; rm gone; mkdir dir; touch dir/a dir/b")
+	if !strings.HasSuffix(c.Text, "\n[files: 2 added, 1 changed, 1 deleted]") || *c.Changes != (call.Changes{Added: 2, Changed: 1, Deleted: 1}) {
+		t.Errorf("%+v, and the text ends %q", c.Changes, c.Text[len(c.Text)-80:])
+	}
+	if look := h.agent.Run("cat kept"); look.Text != "new\n" || look.Changes != nil {
+		t.Errorf("a call that changed nothing is %+v", look)
+	} else {
+		h.operator.Raw("POST", "/v1/calls/"+look.ID+"/undo", "").Refused(t, 409, "changed nothing")
+	}
+
+	path := "/v1/calls/" + c.ID
+	if changes := ht.JSON[struct{ Changes []snapshot.Change }](h.operator, "GET", path+"/changes", nil).Changes; len(changes) != 5 {
+		t.Errorf("the changes are %+v", changes)
+	}
+	for file, want := range map[string]call.Diff{"kept": {Before: "old\n", After: "new\n"}, "dir/a": {}, "gone": {Problem: "the file is binary"}} {
+		if got := ht.JSON[call.Diff](h.operator, "GET", path+"/diff?path="+file, nil); got != want {
+			t.Errorf("%s: got %+v", file, got)
+		}
+	}
+	h.operator.Raw("GET", path+"/diff?path=../x", "").Refused(t, 404, "no file")
+}
+
+func TestUndoAndBack(t *testing.T) {
+	h := startHost(t, "")
+	first := h.agent.Call("write", ht.Args{"path": "f", "content": "1"})
+	h.agent.Call("edit", ht.Args{"path": "f", "old": "1", "new": "2"})
+	h.agent.Raw("PUT", "/v1/files/f", "3")
+	h.restart()
+	h.operator.Raw("POST", "/v1/halt", "") // the moment at which undo is wanted most
+	h.configure("mode = 'readonly'")
+
+	if alone := h.undoCall(first.ID, false); len(alone.Conflicts) != 1 || h.file("f") != "3" {
+		t.Errorf("later changes were overwritten: %s", alone.Text)
+	}
+	back := h.undoCall(first.ID, true)
+	if *back.Restored != 1 || h.file("f") != "" || h.agent.Get(first.ID).UndoneBy != back.ID {
+		t.Errorf("back to the start: %+v", back)
+	}
+	h.undoCall(back.ID, false)
+	if h.file("f") != "3" || h.agent.Get(first.ID).UndoneBy != "" {
+		t.Errorf("after undoing the undo, the file holds %q", h.file("f"))
+	}
+}
+
+func TestUndoSaysWhenCallsOverlapped(t *testing.T) {
+	h := startHost(t, "")
+	long := h.agent.Run("touch long; read")
+	short := h.agent.Run("touch short")
+	ht.Expect(t, short, call.OK, "other calls")
+	h.operator.Raw("POST", "/v1/calls/"+long.ID+"/undo", "").Refused(t, 409, "farhand stop")
+	h.agent.Post("/v1/calls/"+long.ID+"/stop", nil)
+	ht.Expect(t, h.undoCall(long.ID, false), call.OK, "overlapped with "+short.ID)
+}
+
+func TestUsageOverTime(t *testing.T) {
+	h := startHost(t, "")
+	c := h.agent.Call("run", ht.Args{"interpreter": "python3", "script": "b = b'x' * (50 << 20); input()"})
+	h.agent.Post("/v1/calls/"+c.ID+"/stop", nil)
+	h.restart()
+	samples := ht.JSON[struct{ Samples []call.Sample }](h.operator, "GET", "/v1/calls/"+c.ID+"/usage", nil).Samples
+	if n := len(samples); n < 2 || samples[n-1].MemoryBytes < 50<<20 || samples[n-1].MS <= samples[0].MS {
+		t.Errorf("the samples are %+v", samples)
+	}
+}
