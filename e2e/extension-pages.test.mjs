@@ -58,9 +58,10 @@ test('saved pages', {
   const [finder] = bundle(`
     import { codeIn } from './extension/content/answer.ts';
     import { isStreaming } from './extension/content/blocks.ts';
+    import { Composer } from './extension/content/composer.ts';
     import { Outline } from './extension/content/outline.ts';
     import { anyOf } from './extension/site.ts';
-    window.finder = { anyOf, codeIn, isStreaming, Outline };`);
+    window.finder = { anyOf, codeIn, Composer, isStreaming, Outline };`);
   const context = await launchExtension(t);
   await pair(context, await startHost(t), 'local');
 
@@ -87,6 +88,13 @@ test('saved pages', {
       const astray = (selector) => document.querySelectorAll(`:is(${selector}) farhand-call`).length;
       assert.equal(await page.evaluate(astray, [...user, ...reasoning].join()), 0);
       assert.equal(await page.locator('farhand-dock').count(), composer ? 1 : 0);
+
+      const fill = async ([site, text]) => {
+        const composer = new window.finder.Composer(site);
+        await composer.append(text);
+        return composer.text();
+      };
+      if (composer) assert.match(await page.evaluate(fill, [site, 'one\n  two']), /one\s*\n\s+two/);
     });
   }
 });

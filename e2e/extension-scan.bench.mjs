@@ -1,8 +1,9 @@
 // How much of the main thread the extension takes while an answer streams into a 500-message chat. Run by "make bench".
 
+import { loadavg } from 'node:os';
 import { test } from 'node:test';
 import { runBlock } from './support/chat-page.mjs';
-import { launchExtension, pair, toolbar } from './support/extension.mjs';
+import { launchExtension, pair } from './support/extension.mjs';
 import { startHost } from './support/host.mjs';
 
 const turns = 250;
@@ -54,22 +55,34 @@ function extensionTime({ nodes, samples, timeDeltas }) {
   return samples.reduce((sum, id, index) => sum + (ours.has(id) ? (timeDeltas[index + 1] ?? 0) : 0), 0);
 }
 
+function busyTime({ nodes, samples, timeDeltas }) {
+  const idle = nodes.find(({ callFrame }) => callFrame.functionName === '(idle)')?.id;
+  return samples.reduce((sum, id, index) => sum + (id === idle ? 0 : (timeDeltas[index + 1] ?? 0)), 0);
+}
+
 test('the share of the main thread', async (t) => {
   const context = await launchExtension(t);
   await pair(context, await startHost(t), 'local');
   const page = await context.newPage();
   await page.route('**/*', (route) => route.fulfill({ contentType: 'text/html', body }));
   await page.goto('https://chatgpt.com/c/long');
-  await toolbar(page, turns - 1).reaches('ready');
+  const hasToolbars = (count) => document.getElementsByTagName('farhand-call').length === count;
+  await page.waitForFunction(hasToolbars, turns, { polling: 500, timeout: 300_000 });
 
   const devTools = await context.newCDPSession(page);
   await devTools.send('Profiler.enable');
   await devTools.send('Profiler.setSamplingInterval', { interval: 500 });
+  await devTools.send('Performance.enable');
+  const processorTime = async () =>
+    1e6 * (await devTools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'ThreadTime').value;
   await devTools.send('Profiler.start');
+  const before = await processorTime();
   const elements = await page.evaluate(stream, seconds);
+  const used = (await processorTime()) - before;
   const { profile } = await devTools.send('Profiler.stop');
   const share = (100 * extensionTime(profile)) / (profile.endTime - profile.startTime);
-  t.diagnostic(
-    `${share.toFixed(2)}% of the main thread (goal: under 2%), with ${elements} elements and ${turns} toolbars`,
-  );
+  // On a busy machine the samples include time in which the thread was waiting for a core.
+  const running = Math.min(1, used / busyTime(profile));
+  t.diagnostic(`${elements} elements, ${turns} toolbars, load average ${loadavg()[0].toFixed(1)}`);
+  t.diagnostic(`${share.toFixed(2)}% by the clock, ${(share * running).toFixed(2)}% in processor time; the goal is 2%`);
 });

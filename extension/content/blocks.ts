@@ -54,6 +54,9 @@ function outlineOf(site: Site): Outline<Reading> {
 /** The messages in the page, oldest first. */
 export const findMessages = (site: Site): readonly Message[] => outlineOf(site).messages;
 
+/** The toolbars and notices in the page, with any copies that the site has made of them. */
+export const findPanelElements = (site: Site): Element[] => outlineOf(site).panelElements;
+
 /** Stops following the page, until it is next asked about. */
 export function forgetPage(): void {
   current?.close();
@@ -95,20 +98,17 @@ function sideBySide(answers: Element[]): Element[] {
 
 /** Leaves out a stop button that is kept hidden, and the spinners of other chats in a side bar. */
 function liveSigns(outline: Outline<Reading>): Element[] {
-  return outline.signs.filter((sign) => !sign.closest('nav') && sign.checkVisibility());
+  const isShown = (sign: Element) => sign.checkVisibility() || getComputedStyle(sign).display === 'contents';
+  return outline.signs.filter((sign) => !sign.closest('nav') && isShown(sign));
 }
 
 /** Whether the site shows that an answer to the last message is on its way. */
 export function isStreaming(site: Site): boolean {
   const outline = outlineOf(site);
-  const earlier = outline.messages.slice(
-    0,
-    Math.max(
-      0,
-      outline.messages.findLastIndex(({ byUser }) => byUser),
-    ),
-  );
-  return liveSigns(outline).some((sign) => !earlier.some(({ element }) => element.contains(sign)));
+  const prompt = outline.messages.findLastIndex(({ byUser }) => byUser);
+  return liveSigns(outline)
+    .map((sign) => outline.indexOf(sign))
+    .some((index) => index < 0 || index >= prompt);
 }
 
 /** The blocks of the page as it is now, oldest first. Only the messages that changed are read again. */
@@ -117,11 +117,7 @@ export function findBlocks(site: Site): Block[] {
   const author = site.selectors.user.length > 0 ? 'assistant' : 'unknown';
   const last = outline.messages.at(-1)?.element;
   // A sign speaks of the message that it is in, or else of the newest.
-  const writing = new Set(
-    liveSigns(outline).map(
-      (sign) => outline.messages.findLast(({ element }) => element.contains(sign))?.element ?? last,
-    ),
-  );
+  const writing = new Set(liveSigns(outline).map((sign) => outline.messages[outline.indexOf(sign)]?.element ?? last));
   const counts = new Map<string, number>();
   const numbered = (name: string) => {
     const count = counts.get(name) ?? 0;

@@ -1,6 +1,6 @@
-// Where a page's messages and "still writing" signs are. A search of a long chat takes milliseconds
-// and a streaming answer changes it many times a second, so each search is kept until a change in the
-// page could alter its result.
+// Where a page's messages, "still writing" signs and toolbars are. A search of a long chat takes
+// milliseconds and a streaming answer changes it many times a second, so each search is kept until a
+// change in the page could alter its result.
 
 import { anyOf, type Site } from '../site.ts';
 
@@ -10,11 +10,15 @@ class Changes {
   readonly touched = new Set<Element>();
   /** The elements under which anything may now match differently: new ones, and those with new attributes. */
   readonly roots = new Set<Element>();
+  hasAttributes = false;
 
   add(records: MutationRecord[]): void {
     for (const { type, target, addedNodes } of records) {
       let element = target instanceof Element ? target : target.parentElement;
-      if (element && type === 'attributes') this.roots.add(element);
+      if (element && type === 'attributes') {
+        this.roots.add(element);
+        this.hasAttributes = true;
+      }
       for (; element && !this.touched.has(element); element = element.parentElement) this.touched.add(element);
       for (const node of addedNodes) if (node instanceof Element) this.roots.add(node);
     }
@@ -30,12 +34,12 @@ class Search {
   }
 
   /** Returns whether it had to search again. */
-  update({ touched, roots }: Changes): boolean {
+  update({ touched, roots, hasAttributes }: Changes): boolean {
     const { selector, found } = this;
     const isStale =
       [...touched].some((element) => element.isConnected && element.matches(selector) !== found.has(element)) ||
       [...roots].some((root) => root.isConnected && (root.matches(selector) || root.querySelector(selector))) ||
-      [...found].some((element) => !element.isConnected || !element.matches(selector));
+      [...found].some((element) => !element.isConnected || (hasAttributes && !element.matches(selector)));
     if (isStale) this.found = new Set(document.querySelectorAll(selector));
     return isStale;
   }
@@ -59,6 +63,7 @@ export class Outline<Reading> {
   private readonly messageSelector: string;
   private readonly messageSearch: Search;
   private readonly signSearch: Search;
+  private readonly panelSearch = new Search('farhand-call, farhand-notice');
   private readonly readings = new WeakMap<Element, Reading>();
   /** Oldest first. */
   messages: Message[];
@@ -77,6 +82,17 @@ export class Outline<Reading> {
     return [...this.signSearch.found];
   }
 
+  get panelElements(): Element[] {
+    return [...this.panelSearch.found];
+  }
+
+  /** The index of the message that holds an element, or -1. */
+  indexOf(inner: Element): number {
+    return inner.closest(this.messageSelector)
+      ? this.messages.findLastIndex(({ element }) => element.contains(inner))
+      : -1;
+  }
+
   /** Catches up with the page as it is at this instant. */
   update(): void {
     const { changes } = this;
@@ -84,6 +100,7 @@ export class Outline<Reading> {
     if (changes.touched.size === 0) return;
     this.changes = new Changes();
     this.signSearch.update(changes);
+    this.panelSearch.update(changes);
     for (const element of changes.touched) this.readings.delete(element);
 
     const user = anyOf(this.site.selectors.user);

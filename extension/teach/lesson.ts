@@ -53,8 +53,8 @@ function pick(banner: Banner, step: Step, lesson: AbortController): Promise<Elem
       'pointerup',
       (event) => {
         const element = event.isTrusted && chosenBy(event);
-        // The click that follows in this task must still be kept from the page.
-        if (element) setTimeout(() => resolve(element));
+        // The click that follows must still be kept from the page. After a touch it comes late.
+        if (element) setTimeout(() => resolve(element), event.pointerType === 'mouse' ? 0 : 400);
       },
       options,
     );
