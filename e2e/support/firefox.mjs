@@ -11,7 +11,7 @@ const geckoId = '{5f0c8f6e-3b1d-4c7a-9e52-fa7d4a2b6c19}';
 /** Firefox would otherwise make one up for each profile. */
 const uuid = '0d5c2a1e-7b64-4f0a-8c3d-9e1f2a3b4c5d';
 
-export const firefoxUrl = (name) => `moz-extension://${uuid}/${name}`;
+const extensionUrl = (name) => `moz-extension://${uuid}/${name}`;
 
 /** Sends all but loopback's traffic to a proxy that hangs up. */
 async function offline(t) {
@@ -34,8 +34,8 @@ async function offline(t) {
   };
 }
 
-/** Starts headless Firefox on a new profile, with the extension and any further `preferences`. */
-export async function launchFirefox(t, preferences = {}) {
+/** Starts headless Firefox on a new profile, with the extension. */
+export async function launchFirefox(t) {
   const extension = await writeExtension(t, 'firefox');
   const browser = await puppeteer.launch({
     browser: 'firefox',
@@ -46,10 +46,73 @@ export async function launchFirefox(t, preferences = {}) {
     extraPrefsFirefox: {
       ...(await offline(t)),
       'extensions.webextensions.uuids': JSON.stringify({ [geckoId]: uuid }),
-      ...preferences,
     },
   });
   t.after(() => browser.close());
   await browser.installExtension(extension);
   return browser;
+}
+
+/** Finds one of the extension's pages. The driver learns neither their address nor their end, so each tab is asked. */
+export async function findPage(browser, name) {
+  const isIt = (url) => location.href === url && document.readyState === 'complete';
+  for (const page of await browser.pages()) {
+    if (await page.evaluate(isIt, extensionUrl(name)).catch(() => false)) return page;
+  }
+  return undefined;
+}
+
+/** Opens one of the extension's pages in a new tab: behind the tab `under`, if one is given. */
+export async function openExtensionPage(browser, name, under) {
+  const page = await browser.newPage();
+  await under?.bringToFront();
+  // Not `goto`, which waits for events that Firefox does not send for these pages.
+  await browser.connection.send('browsingContext.navigate', { context: page.mainFrame()._id, url: extensionUrl(name) });
+  return until(() => findPage(browser, name), name);
+}
+
+/** Stops the event page as Firefox does when it is idle, and as about:debugging's button does. */
+export async function stopEventPage(browser) {
+  const { result: tree } = await browser.connection.send('browsingContext.getTree', { 'moz:scope': 'chrome' });
+  const { result } = await browser.connection.send('script.evaluate', {
+    expression: `(async ({ extension }) => {
+      await extension.terminateBackground({ ignoreDevToolsAttached: true, disableResetIdleForTest: true });
+      return extension.backgroundState;
+    })(WebExtensionPolicy.getByID('${geckoId}'))`,
+    target: { context: tree.contexts[0].context },
+    awaitPromise: true,
+  });
+  if (result.result?.value !== 'stopped') throw new Error(`the event page did not stop: ${JSON.stringify(result)}`);
+}
+
+export const shows = (page, pattern) =>
+  until(async () => pattern.test(await page.evaluate(() => document.body.textContent)), `the page to show ${pattern}`);
+
+/** Runs in the page: the middle of the button of this name under `root`, once it can be pressed. */
+function centre(root, name) {
+  const button = [...root.querySelectorAll('button')].find(
+    (button) =>
+      button.textContent === name && button.checkVisibility() && !button.disabled && button.ariaDisabled !== 'true',
+  );
+  button.scrollIntoView({ block: 'nearest' }); // An approval's button ignores a click just after it has moved.
+  const box = button.getBoundingClientRect();
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}
+
+/** Clicks a button with the mouse: one of the page, or one in the closed shadow root of the last `tag`. */
+export async function click(page, name, tag) {
+  await page.bringToFront();
+  const run = async (fn, ...args) => {
+    const call = { functionDeclaration: `${fn}`, arguments: args, target: { context: page.mainFrame()._id } };
+    const { result } = await page.browser().connection.send('script.callFunction', { ...call, awaitPromise: false });
+    if (result.type !== 'success') throw new Error(result.exceptionDetails.text);
+    return result.result;
+  };
+  const text = (value) => ({ type: 'string', value });
+  const [x, y] = await until(async () => {
+    const node = await run((tag) => [...document.querySelectorAll(tag)].at(-1), text(tag ?? 'body'));
+    const { sharedId } = tag ? node.value.shadowRoot : node;
+    return (await run(centre, { sharedId }, text(name))).value;
+  }, `the button "${name}"`);
+  await page.mouse.click(x.value, y.value);
 }

@@ -66,14 +66,14 @@ export function badge({ state }: PairedHost): HTMLElement {
 }
 
 /** What a host is and how it is reached, or why it is not. */
-export function details({ id, state }: PairedHost): Child[] {
+export function details({ id, state }: PairedHost, { isFull = false } = {}): Child[] {
   if (!state) return [];
   if ('problem' in state) return [h('p', { class: 'muted' }, state.problem)];
   const facts = {
     Workspace: state.workspace,
     Address: new URL(state.address).host,
     Host: id,
-    Version: `${state.version}, in ${state.mode} mode`,
+    ...(isFull && { Version: state.version, Mode: state.mode }),
   };
   const rows = Object.entries(facts).flatMap(([name, value]) => [
     h('dt', null, name),

@@ -30,7 +30,7 @@ function hostView(host: PairedHost, isOneOfSeveral: boolean): HTMLElement {
       isOneOfSeveral && choice,
       button('Forget', 'forget'),
     ),
-    ...details(host),
+    ...details(host, { isFull: true }),
   );
 }
 

@@ -25,10 +25,10 @@ export function chatView(tabId: number, chat: ChatState, hosts: PairedHost[], ac
     ),
     chat.stoppedBecause && h('p', { class: 'notice' }, h('strong', null, 'Stopped. '), chat.stoppedBecause),
     options.length > 1 && choice('chat-host', 'Runs on', options, hostId, bind),
-    toggle('auto-run', 'Run calls automatically', chat.autoRun, (autoRun) => set({ autoRun })),
-    toggle('auto-send', 'Send results automatically', chat.autoSend, (autoSend) => set({ autoSend })),
+    toggle('auto-run', 'Auto-run new calls', chat.autoRun, (autoRun) => set({ autoRun })),
+    toggle('auto-send', 'Auto-send their results', chat.autoSend, (autoSend) => set({ autoSend })),
     chat.autoSend &&
-      choice('pace', 'At most one message in', paceOptions, `${chat.paceSeconds}`, (pace) =>
+      choice('pace', 'Between messages', paceOptions, `${chat.paceSeconds}`, (pace) =>
         set({ paceSeconds: Number(pace) }),
       ),
     h('p', { class: 'fine' }, `${terms}, and after ${chat.cap} messages.`),

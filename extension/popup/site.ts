@@ -34,7 +34,7 @@ export function siteView(tabId: number, url: URL | undefined, findings: Findings
         { class: 'muted' },
         'farhand does not know this site. If it is a chat, enable it; the browser will ask you first.',
       ),
-      choice('template', 'Application', [['', 'Find out'], ...kinds], template, (id) => {
+      choice('template', 'Application', [['', 'Detect'], ...kinds], template, (id) => {
         template = id;
       }),
       h(
@@ -48,7 +48,7 @@ export function siteView(tabId: number, url: URL | undefined, findings: Findings
 
   const missing = parts.filter(({ found }) => !found);
   const tally = missing.length === 0 ? 'All parts found' : `${missing.length} of ${parts.length} parts not found`;
-  const gaps = missing.map(({ label, hint }) => h('li', null, h('strong', null, `${label}: `), hint ?? 'not found.'));
+  const gaps = missing.map(({ label, hint }) => h('li', null, h('strong', null, `${label} not found. `), hint));
   return [
     h(
       'div',

@@ -35,7 +35,7 @@ export function openApproval(hostId: string, callId: string): Promise<void> {
       desk.windowId !== undefined && (await chrome.windows.update(desk.windowId, { focused: true }).catch(() => false));
     if (isOpen) return;
     const url = chrome.runtime.getURL('approve.html');
-    desk.windowId = (await chrome.windows.create({ url, type: 'popup', width: 680, height: 620 }))?.id;
+    desk.windowId = (await chrome.windows.create({ url, type: 'popup', width: 680, height: 580 }))?.id;
   });
 }
 
