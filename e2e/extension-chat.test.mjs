@@ -185,6 +185,51 @@ test('in a chat page', async (t) => {
     await toolbar(page).shows(/Copy.*message box of ChatGPT was not found/s);
   });
 
+  await t.test('E26 a toolbar that a re-render copies or removes is there once again, with its state', async (t) => {
+    const page = await open(t, 'https://chatgpt.com/c/copied', chatgptNew, answer('m1', runBlock('a1', 'echo kept')));
+    await toolbar(page).click('Run');
+    await toolbar(page).reaches('ok');
+    await render(page, await page.locator('main').innerHTML());
+    await toolbar(page).shows(/kept/, '.live-view');
+    assert.equal(await page.locator('farhand-call').count(), 1);
+  });
+
+  await t.test(
+    'an edit shows its diff, and the keyboard alone runs it and copies the call and the result',
+    async (t) => {
+      await writeFile(file('app.py'), 'retries = 1\n');
+      const block = '#farhand edit a1 path=app.py\nretries = 1\n#farhand new a1\nretries = 3\n#farhand end a1';
+      const page = await open(t, 'https://chatgpt.com/c/keys', chatgptNew, answer('m1', block));
+      await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+      const press = async (...keys) => {
+        for (const key of keys) await page.keyboard.press(key);
+      };
+      const copied = (pattern) =>
+        until(async () => pattern.test(await page.evaluate(() => navigator.clipboard.readText())), `${pattern} copied`);
+      await toolbar(page).shows(/^retries = 1\nretries = 3$/, 'del, ins');
+      await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Space');
+      await copied(/^#farhand edit a1.*retries = 3/s);
+      await press('Shift+Tab', 'Shift+Tab', 'Shift+Tab', 'Enter');
+      await resultIn(page);
+      await toolbar(page).click('Copy result');
+      await copied(/#farhand result a1 status=ok/);
+    },
+  );
+
+  await t.test('an image that a run saves is shown and attached, or else the model is told', async (t) => {
+    const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+    const block = chatgptOld.code(runBlock('a1', `echo ${pixel} | base64 -d > plot.png`));
+    const page = await open(t, 'https://chatgpt.com/c/plot', chatgptOld, chatgptOld.assistant('m1', block));
+    await toolbar(page).click('Run');
+    await toolbar(page).shows(/^plot.png$/, 'canvas[width="1"] + figcaption');
+    const attached = () => page.locator('input').evaluate(({ files }) => files[0] && [files[0].name, files[0].size]);
+    assert.deepEqual(await until(attached, 'the attachment'), ['plot.png', atob(pixel).length]);
+
+    await page.locator('input').evaluate((input) => input.remove());
+    await toolbar(page).click('Insert');
+    await resultIn(page, /could not be attached/);
+  });
+
   await t.test('the practice chat works from the first message to the result', async (t) => {
     const page = await context.newPage();
     t.after(() => page.close());

@@ -17,6 +17,7 @@ import type { Sight } from './sight.ts';
 import type { Visit } from './visit.ts';
 
 const stepMs = 250;
+const searchMs = 2_000;
 /** How long an answer must stand still: a site's sign can drop out between thinking and answering. */
 const steadyMs = 750;
 /** The same, if no sign was seen or no call has come, so that the quiet is all there is to go by. */
@@ -25,6 +26,18 @@ const unsureMs = 4_000;
 const silenceMs = 120_000;
 /** How long after the user's last key nothing is sent. */
 const typingMs = 3_000;
+
+/** In a hidden tab, a timer that a timer set may fire only once a minute. A message in between breaks the chain. */
+function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      setTimeout(resolve, ms);
+    };
+    port2.postMessage(0);
+  });
+}
 
 interface Parts {
   site: Site;
@@ -43,7 +56,7 @@ export class Loop {
   private activity = '';
   private sight: Sight | undefined;
   private isStepping = false;
-  private timer: ReturnType<typeof setTimeout> | undefined;
+  private searched: { sight: Sight; at: number } | undefined;
   private readonly judged = new WeakSet<Panel>();
   private lastPlea = '';
   private nextTurnAt = 0;
@@ -83,31 +96,43 @@ export class Loop {
     const { sight, parts } = this;
     if (this.isStepping || !this.state || !sight) return;
     if (!this.isOn) {
+      this.searched = undefined;
       if (!sight.isWriting && !parts.closed.aborted) parts.visit.settle();
       return;
     }
-    this.timer ??= setTimeout(async () => {
-      this.timer = undefined;
-      this.isStepping = true;
-      // A failure to stop means that the worker is out of reach, and without it nothing runs or is sent.
-      await this.step()
-        .catch((error) => (this.isOn ? this.stop(messageOf(error)) : undefined))
-        .catch(() => {});
-      this.isStepping = false;
-      this.wake();
-    }, stepMs);
+    this.isStepping = true;
+    void pause(stepMs)
+      .then(() => this.step())
+      .catch((error) => (this.isOn ? this.stop(messageOf(error)) : undefined))
+      .catch(() => {}) // The worker is out of reach, and without it nothing runs or is sent.
+      .then(() => {
+        this.isStepping = false;
+        this.wake();
+      });
+  }
+
+  /** Searching the page is dear, so it is done once for each sight, and seldom while sights come fast. */
+  private obstacleIn(sight: Sight, reply: Element | undefined): string | undefined {
+    const now = performance.now();
+    if (sight === this.searched?.sight || (sight.isWriting && now - (this.searched?.at ?? 0) < searchMs))
+      return undefined;
+    this.searched = { sight, at: now };
+    return findObstacle(this.parts.site, reply);
   }
 
   private async step(): Promise<void> {
     const { sight } = this;
-    const { site, visit, panelOf } = this.parts;
+    const { visit, panelOf } = this.parts;
     if (!this.isOn || !sight) return;
     const blocks = sight.blocks.filter((block) => block.newest);
     const panels = blocks.flatMap((block) => panelOf(block) ?? []);
     const hasCalls = panels.length < blocks.length || panels.some((panel) => !panel.isEmpty);
     const isAsking = visit.askedAt !== undefined;
 
-    const obstacle = findObstacle(site, isAsking && !hasCalls && !sight.isWriting ? sight.answers.at(-1) : undefined);
+    const obstacle = this.obstacleIn(
+      sight,
+      isAsking && !hasCalls && !sight.isWriting ? sight.answers.at(-1) : undefined,
+    );
     if (obstacle) return this.stop(obstacle);
     if (visit.isAbandoned) return this.stop('You stopped the answer, so its calls were not run.', false);
     if (sight.isWriting) {

@@ -5,6 +5,8 @@ import type { Composer } from './composer.ts';
 import { formatResults, type Result } from './result.ts';
 import type { Visit } from './visit.ts';
 
+const notAttached = '[The images could not be attached on this site; only the user sees them.]';
+
 /** Editors restyle spaces and turn fences into markup. */
 const essence = (text: string) => text.replace(/[\s`]+/g, '');
 
@@ -62,10 +64,18 @@ export class Outbox {
   private async insert(results: Result[]): Promise<void> {
     // The page may have moved to another chat meanwhile.
     if (this.closed.aborted) return;
-    const text = this.format(results);
+    const images = results.flatMap((result) => result.images ?? []);
+    const isAttached =
+      images.length === 0 ||
+      (await this.composer.attach(images).then(
+        () => true,
+        () => false,
+      ));
+    // A site that takes no files is no reason to stop, but the model must not think that it has seen them.
+    const noted = (result: Result) => ({ ...result, text: `${result.text.trimEnd()}\n${notAttached}` });
+    const text = this.format(results.map((result) => (!isAttached && result.images?.length ? noted(result) : result)));
+    this.holds(); // Forgets what the user has sent or deleted, which could pass for a part of this.
     await this.composer.append(text);
     this.visit.inserted.push(essence(text));
-    const images = results.flatMap((result) => result.images ?? []);
-    if (images.length > 0) await this.composer.attach(images);
   }
 }

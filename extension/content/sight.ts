@@ -10,6 +10,8 @@ export class Sight {
   readonly answers: Element[] = [];
   readonly blocks: Block[];
   readonly isWriting: boolean;
+  /** The length of the answer that is being written. */
+  readonly written: number | undefined;
   /** The words of the last two prompts, since a re-render replaces their elements. */
   private readonly lastWords: string[];
 
@@ -17,6 +19,7 @@ export class Sight {
     for (const { element, byUser } of findMessages(site)) (byUser ? this.prompts : this.answers).push(element);
     this.blocks = findBlocks(site);
     this.isWriting = isStreaming(site);
+    this.written = this.isWriting ? this.answers.at(-1)?.textContent.length : undefined;
     this.lastWords = this.prompts.slice(-2).map((prompt) => prompt.textContent);
   }
 
@@ -39,6 +42,10 @@ export class Sight {
     const [prompt, words] = [earlier.prompts.at(-1), earlier.lastWords.at(-1) ?? ''];
     if (!prompt) return this.prompts.length <= 1;
     return this.prompts.slice(-2).includes(prompt) || this.lastWords.includes(words);
+  }
+
+  hasPromptsOf(earlier: Sight): boolean {
+    return this.prompts.length === earlier.prompts.length && this.lastWords.at(-1) === earlier.lastWords.at(-1);
   }
 
   shows({ identity }: Block): boolean {

@@ -37,8 +37,8 @@ export class Thread {
   /** By block identity, each with the message that it was last seen in. */
   private readonly shown = new Map<string, { panel: Panel; message: Element }>();
   private readonly selections: Panel[] = [];
-  /** When each block that has no panel yet was first seen as it is now, and whether it was ever being written. */
-  private unsettled = new Map<string, { since: number; wasWritten: boolean }>();
+  /** When each block that has no panel yet was first seen as it is now, and whether as part of a rewritten answer. */
+  private unsettled = new Map<string, { since: number; wasRewritten: boolean }>();
   private timer: ReturnType<typeof setTimeout> | undefined;
   private introduced: string | undefined;
   private hasAskedNotice = false;
@@ -65,8 +65,8 @@ export class Thread {
     const { blocks } = sight;
     this.introduce(sight);
     this.dropGone(blocks);
-    for (const { block, wasWritten } of this.settle(blocks.filter(({ identity }) => !this.shown.has(identity)))) {
-      this.shown.set(block.identity, { panel: this.panelFor(block, wasWritten), message: block.message });
+    for (const { block, wasRewritten } of this.settle(blocks.filter(({ identity }) => !this.shown.has(identity)))) {
+      this.shown.set(block.identity, { panel: this.panelFor(block, wasRewritten), message: block.message });
     }
     for (const block of blocks) this.shown.get(block.identity)?.panel.placeAfter(block.element);
     this.removeCopies();
@@ -121,7 +121,12 @@ export class Thread {
     const present = new Map(blocks.map((block) => [block.identity, block]));
     for (const [identity, shown] of this.shown) {
       const block = present.get(identity);
-      const isRewritten = block?.streaming && block.newest && block.message !== shown.message && !this.namesMessages;
+      const isRewritten =
+        this.setting.visit.isRewriting &&
+        block?.streaming &&
+        block.newest &&
+        block.message !== shown.message &&
+        !this.namesMessages;
       if (block && (!isRewritten || shown.panel.isStuck)) {
         shown.message = block.message;
         continue;
@@ -133,11 +138,11 @@ export class Thread {
     }
   }
 
-  private panelFor(block: Block, wasWritten: boolean): Panel {
+  private panelFor(block: Block, wasRewritten: boolean): Panel {
     const { site, visit } = this.setting;
     const { text, identity, element, streaming } = block;
     const isRegenerated =
-      visit.departed.delete(identity) && wasWritten && block.newest && !streaming && !this.namesMessages;
+      visit.departed.delete(identity) && wasRewritten && block.newest && !streaming && !this.namesMessages;
     if (isRegenerated) visit.regenerates(block);
     const earlierAttempts = isRegenerated ? new Map(visit.attempts) : undefined;
     const refusal = block.whole
@@ -161,18 +166,18 @@ export class Thread {
   }
 
   /** Returns the blocks that are finished, and arranges another look at the rest. */
-  private settle(blocks: Block[]): { block: Block; wasWritten: boolean }[] {
+  private settle(blocks: Block[]): { block: Block; wasRewritten: boolean }[] {
     const now = performance.now();
     const earlier = this.unsettled;
     this.unsettled = new Map();
     let soonest = Number.POSITIVE_INFINITY;
     const finished = blocks.flatMap((block) => {
-      const seen = earlier.get(block.identity) ?? { since: now, wasWritten: false };
-      seen.wasWritten ||= block.streaming;
-      // A block that is done may stand above others that are still coming.
-      if (block.streaming) seen.since = Math.max(seen.since, this.setting.visit.grewAt);
+      const seen = earlier.get(block.identity) ?? { since: now, wasRewritten: false };
+      seen.wasRewritten ||= block.newest && this.setting.visit.isRewriting;
+      // A block that is done may stand above much that is still coming.
+      if (block.streaming && block.newest) seen.since = Math.max(seen.since, this.setting.visit.grewAt);
       const wait = seen.since + (block.streaming ? stuckMs : settleMs) - now;
-      if (wait <= 0) return [{ block, wasWritten: seen.wasWritten }];
+      if (wait <= 0) return [{ block, wasRewritten: seen.wasRewritten }];
       this.unsettled.set(block.identity, seen);
       soonest = Math.min(soonest, wait);
       return [];

@@ -25,7 +25,9 @@ export class Visit {
   askedAt: number | undefined;
   /** The user stopped the answer that is being written, or was written last. */
   isAbandoned = false;
-  /** When a block of the newest answer last appeared or changed. */
+  /** The site is writing, or has just written, another answer to the same prompt. */
+  isRewriting = false;
+  /** When the newest answer last changed. */
   grewAt = 0;
   /** The identities of finished blocks that have left the page. */
   readonly departed = new Set<string>();
@@ -47,9 +49,11 @@ export class Visit {
     const { last } = this;
     if (sight.isWriting && !last?.isWriting) this.isAbandoned = false;
     if (sight.isWriting) this.sawSign = true;
+    const mayBeRewriting = last?.isWriting ? this.isRewriting : sight.isWriting;
+    this.isRewriting = mayBeRewriting && this.atRest !== undefined && sight.hasPromptsOf(this.atRest);
     const newest = sight.blocks.filter((block) => block.newest);
     const isNew = (block: Block) => !last?.shows(block);
-    if (newest.some(isNew)) this.grewAt = performance.now();
+    if (newest.some(isNew) || sight.written !== last?.written) this.grewAt = performance.now();
     if (sight.isWriting || last?.isWriting) this.writtenAt = performance.now();
 
     const live = newest.filter(
