@@ -70,7 +70,7 @@ async function readState(transport: Transport): Promise<HostState> {
   const [status, { calls: pending }, { workspaces }] = await Promise.all([
     request<HostStatus>(transport, 'GET', '/v1/status'),
     request<{ calls: Call[] }>(transport, 'GET', '/v1/calls?status=pending&limit=500'),
-    request<{ workspaces: Workspace[] }>(transport, 'GET', '/v1/workspaces').catch(() => ({ workspaces: [] })),
+    request<{ workspaces: Workspace[] }>(transport, 'GET', '/v1/workspaces'),
   ]);
   return { status, pending, workspaces };
 }

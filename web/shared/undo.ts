@@ -102,7 +102,7 @@ export class UndoControl {
 
     const items = conflicts
       .slice(0, conflictsShown)
-      .map(({ path, why }) => h('li', null, h('code', null, visibleText(path)), ' ', visibleText(why)));
+      .map(({ path, why }) => h('li', null, h('code', null, visibleText(path)), ': ', visibleText(why)));
     const unlisted = conflicts.length - items.length;
     return [
       headline,

@@ -38,7 +38,7 @@ export class CallPage implements View {
   readonly #stop = h('button', { type: 'button', class: 'stop', hidden: true }, 'Stop');
   readonly #log = h('button', { type: 'button', hidden: true }, 'Download log');
   readonly #plan = h('div');
-  readonly #text = h('pre', { class: 'card text', hidden: true });
+  readonly #text = h('pre', { hidden: true });
   readonly #screen = h('div');
   readonly #outputSection = section('output', 'Output', this.#screen, this.#text);
   readonly #usage = new UsageView();
@@ -156,6 +156,7 @@ export class CallPage implements View {
     const text = hasScreen ? call.note : call.text || 'No output.';
     this.#screen.hidden = !hasScreen;
     this.#text.hidden = !text;
+    this.#text.className = hasScreen ? 'muted' : 'card';
     fill(this.#text, visibleText(text?.trim() ?? ''));
 
     const { changes } = call;

@@ -5,7 +5,7 @@ import { formatBytes } from '../../shared/call.ts';
 import { h } from '../../shared/dom.ts';
 import type { CallControl } from './control.ts';
 import type { Output } from './output.ts';
-import { ignoreQueries, isFocusReport, strictDocument, type Xterm } from './xterm.ts';
+import { ignoreQueries, isFocusReport, type Xterm } from './xterm.ts';
 
 const scrollback = 10_000;
 const hues = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'];
@@ -35,7 +35,6 @@ export class TerminalOutput implements Output {
     parent.append(this.element);
     const style = getComputedStyle(this.#box);
     const terminal = new xterm.Terminal({
-      documentOverride: strictDocument(signal),
       theme: theme(style),
       fontFamily: style.fontFamily,
       fontSize: 13,

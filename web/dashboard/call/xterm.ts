@@ -26,41 +26,35 @@ async function load(): Promise<Xterm | undefined> {
   const [core, addon] = await Promise.all(urls.map((url) => import(url)));
   const sheet = await new CSSStyleSheet().replace(await styles.text());
   document.adoptedStyleSheets.unshift(sheet);
+  divertInlineStyles();
   return { Terminal: core.Terminal, FitAddon: addon.FitAddon };
 }
 
 /**
- * Returns a document for xterm.js to draw in. It writes `<style>` elements and style attributes, which the Content
- * Security Policy forbids; in this document they go through the CSS object model instead, until `signal` aborts.
+ * xterm.js writes style attributes and `<style>` elements, which the Content Security Policy forbids, and it has no
+ * option that covers them all. This sends both through the CSS object model, which any script may use anyway, so the
+ * policy can stay strict.
  */
-export function strictDocument(signal: AbortSignal): Document {
-  function createElement(tag: string): HTMLElement {
-    if (tag === 'style') return styleStandIn(signal);
-    const element = document.createElement(tag);
-    if (tag === 'span') element.setAttribute = setAttribute;
-    return element;
-  }
-  return new Proxy(document, {
-    get(target, name) {
-      const value = name === 'createElement' ? createElement : Reflect.get(target, name);
-      return typeof value === 'function' ? value.bind(target) : value;
-    },
-  });
+function divertInlineStyles(): void {
+  HTMLSpanElement.prototype.setAttribute = function (name, value) {
+    if (name === 'style') this.style.cssText = value;
+    else Element.prototype.setAttribute.call(this, name, value);
+  };
+  HTMLDivElement.prototype.appendChild = function (child) {
+    if (child instanceof HTMLStyleElement) adopt(child);
+    else this.append(child);
+    return child;
+  };
 }
 
-function setAttribute(this: HTMLElement, name: string, value: string): void {
-  if (name === 'style') this.style.cssText = value;
-  else Element.prototype.setAttribute.call(this, name, value);
-}
-
-function styleStandIn(signal: AbortSignal): HTMLElement {
+/** Has an adopted sheet stand in for `style`, which stays off the page. */
+function adopt(style: HTMLStyleElement): void {
   const sheet = new CSSStyleSheet();
   document.adoptedStyleSheets.push(sheet);
-  signal.addEventListener('abort', () => {
+  Object.defineProperty(style, 'textContent', { set: (text: string) => sheet.replaceSync(text) });
+  style.remove = () => {
     document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet);
-  });
-  const set = (text: string) => sheet.replaceSync(text);
-  return Object.defineProperty(document.createElement('template'), 'textContent', { set });
+  };
 }
 
 /**
