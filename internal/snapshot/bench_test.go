@@ -9,7 +9,8 @@ import (
 )
 
 // compare reports the time of a call's two snapshots of an unchanged tree as a
-// multiple of a command's. They take turns, so that load weighs on both alike.
+// multiple of a command's. They take turns and the fastest of each counts, since
+// load slows the start of a process most, which would flatter the snapshots.
 func compare(b *testing.B, f *fixture, unit string, command ...string) {
 	f.settle()
 	f.take()
@@ -25,13 +26,8 @@ func compare(b *testing.B, f *fixture, unit string, command ...string) {
 		must(b, cmd.Run())
 		theirs = append(theirs, time.Since(start))
 	}
-	b.ReportMetric(median(ours), "ns/op")
-	b.ReportMetric(median(ours)/median(theirs), unit)
-}
-
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2])
+	b.ReportMetric(float64(slices.Min(ours)), "ns/op")
+	b.ReportMetric(float64(slices.Min(ours))/float64(slices.Min(theirs)), unit)
 }
 
 func BenchmarkLargeTree(b *testing.B) {
