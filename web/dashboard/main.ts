@@ -81,7 +81,7 @@ async function showDashboard(token: string): Promise<void> {
       },
     });
   } catch (error) {
-    const workspaceIsGone = chosenWorkspace && error instanceof HostError && error.status === 404;
+    const workspaceIsGone = chosenWorkspace && error instanceof HostError && [403, 404].includes(error.status);
     if (!workspaceIsGone) throw error;
     location.replace('/');
   } finally {
