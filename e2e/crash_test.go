@@ -47,6 +47,23 @@ func TestHostKilled(t *testing.T) {
 	ht.Expect(t, h.agent.Await(pending.ID), call.OK, "approved")
 }
 
+func TestLostCallCanBeUndone(t *testing.T) {
+	h := startHost(t)
+	ht.WriteFile(t, h.path("removed"), "work")
+	c := h.agent.Run("rm removed; echo junk | tee added > taken-over; read")
+	h.kill()
+	time.Sleep(1500 * time.Millisecond) // past the second in which a change could still be the call's
+	ht.WriteFile(t, h.path("taken-over"), "the user's")
+	h.restart()
+
+	ht.Until(t, "the lost call's changes", func() bool { return h.agent.Get(c.ID).Changes != nil })
+	undo := h.operator.Post("/v1/calls/"+c.ID+"/undo", nil)
+	ht.Expect(t, undo, call.OK, "1 conflict", "taken-over")
+	if got := ht.ReadFile(t, h.path("removed")) + ht.ReadFile(t, h.path("added")) + ht.ReadFile(t, h.path("taken-over")); got != "work"+"the user's" {
+		t.Errorf("the files hold %q", got)
+	}
+}
+
 // TestChaos kills the host, the relay and the clients' requests at seeded points.
 func TestChaos(t *testing.T) {
 	const calls, clients = 200, 4

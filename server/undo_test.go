@@ -19,7 +19,7 @@ func (h *host) undoCall(id string, since bool) call.Call {
 func TestCallRecordsItsChanges(t *testing.T) {
 	h := startHost(t, "")
 	ht.WriteFile(t, h.path("kept"), "old\n")
-	ht.WriteFile(t, h.path("gone"), "\x00\x01\x02\x00\x03")
+	ht.WriteFile(t, h.path("gone"), strings.Repeat("\x00\x01\x02\xff\x03", 100))
 	c := h.agent.Run("seq 100000; echo new > kept; rm gone; mkdir dir; touch dir/a dir/b")
 	if !strings.HasSuffix(c.Text, "\n[files: 2 added, 1 changed, 1 deleted]") || *c.Changes != (call.Changes{Added: 2, Changed: 1, Deleted: 1}) {
 		t.Errorf("%+v, and the text ends %q", c.Changes, c.Text[len(c.Text)-80:])
