@@ -2,7 +2,7 @@
 // starts ends when it is closed, so nothing of one conversation can land in the next.
 
 import type { Site } from '../site.ts';
-import { type Block, findBlocks } from './blocks.ts';
+import { type Block, findBlocks, findPanelElements } from './blocks.ts';
 import type { Composer } from './composer.ts';
 import { Dock } from './dock.ts';
 import { Host } from './host.ts';
@@ -190,7 +190,7 @@ export class Thread {
   /** A site that re-renders by copying markup leaves empty shells of our elements behind. */
   private removeCopies(): void {
     const ours = new Set<Element>(this.panels.flatMap((panel) => panel.elements));
-    for (const element of document.querySelectorAll('farhand-call, farhand-notice')) {
+    for (const element of findPanelElements(this.setting.site)) {
       if (!ours.has(element)) element.remove();
     }
   }
