@@ -106,7 +106,7 @@ func rewind(found sighting, steps []step) (state entry, why string) {
 			why = whyNoCopy
 		case state == st.before:
 			why = ""
-		case state.omit != covered && !(state == st.after && lockedOut(state, st.before)):
+		case state.omit != covered && !st.lockedOut(state):
 			why = whyLeftOut
 		case state != st.after:
 			why = whyChanged
@@ -119,10 +119,10 @@ func rewind(found sighting, steps []step) (state entry, why string) {
 	return state, why
 }
 
-// lockedOut reports whether a path is unreadable only for a change of mode,
+// lockedOut reports whether a path is unreadable for this step's change of mode,
 // which can be undone without overwriting anything.
-func lockedOut(is, was entry) bool {
-	return is.omit == unreadable && is.kind == was.kind && is.mode != was.mode
+func (st step) lockedOut(is entry) bool {
+	return is == st.after && is.omit == unreadable && is.kind == st.before.kind && is.mode != st.before.mode
 }
 
 // mayBeTheUsers is false of a directory, whose time moves with its entries, and
