@@ -60,7 +60,7 @@ func browse(c *gin.Context, b *workbench.Bench) (gin.H, error) {
 	w := b.Workspace
 	f, at, err := w.Open(c.Query("path"))
 	if err != nil {
-		return nil, err
+		return nil, forOperator(err)
 	}
 	defer f.Close()
 	info, err := f.Stat()
@@ -72,7 +72,7 @@ func browse(c *gin.Context, b *workbench.Bench) (gin.H, error) {
 		return gin.H{"ok": true, "folder": gin.H{"entries": entries, "more": more}}, err
 	}
 	preview := filePreview{
-		Bytes: info.Size(), ModifiedAt: store.At(info.ModTime()), Protected: message(protection(w, at)),
+		Bytes: info.Size(), ModifiedAt: store.At(info.ModTime()), Protected: message(forOperator(protection(w, at))),
 		Version: fmt.Sprintf("%x-%x", info.Size(), info.ModTime().UnixNano()),
 	}
 	if preview.Version == c.Query("unless") {
@@ -124,6 +124,22 @@ func protection(w *workspace.Workspace, at workspace.Location) error {
 		return nil
 	}
 	return w.RefuseWrite(at.Name)
+}
+
+// forOperator replaces a refusal's next step where that is to ask the user.
+func forOperator(err error) error {
+	f, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return err
+	}
+	switch f.Code {
+	case "secret":
+		return fault.New(f.Status, f.Code, "this counts as a secret file, so farhand neither shows nor sends it; open it in your editor, or list it under files.not_secret in config.toml")
+	case "protected":
+		cause, _, _ := strings.Cut(f.Message, "; show the user")
+		return fault.New(f.Status, f.Code, "%s; change it in your editor, since an upload cannot", cause)
+	}
+	return err
 }
 
 // read fills in as much of the content as is shown, or why none is.

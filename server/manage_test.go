@@ -62,7 +62,10 @@ func TestBrowseListsAFolder(t *testing.T) {
 	if body := h.operator.Raw("GET", browseRoute("$SCRATCH"), "").Body; !strings.Contains(body, `"entries":[]`) {
 		t.Errorf("the empty scratch folder is %s", body)
 	}
-	h.operator.Raw("GET", browseRoute(".env"), "").Refused(t, http.StatusForbidden, "secret file")
+	h.operator.Raw("GET", browseRoute(".env"), "").Refused(t, http.StatusForbidden, "open it in your editor")
+	if why := h.browse(".bashrc").File.Protected; !strings.Contains(why, "outside the sandbox; change it in your editor") {
+		t.Errorf(".bashrc is protected because %q", why)
+	}
 	h.operator.Raw("GET", browseRoute("out"), "").Refused(t, http.StatusForbidden, "outside the workspace")
 	h.operator.Raw("GET", browseRoute(".."), "").Refused(t, http.StatusForbidden, "outside the workspace")
 	h.operator.Raw("GET", browseRoute("a.text"), "").Refused(t, http.StatusNotFound, "a.txt")

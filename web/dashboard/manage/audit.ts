@@ -1,5 +1,5 @@
 import { Actions } from '../../shared/actions.ts';
-import { shortCaller } from '../../shared/call.ts';
+import { isFinal, type Status, shortCaller } from '../../shared/call.ts';
 import { fill, h } from '../../shared/dom.ts';
 import { request, type Transport } from '../../shared/transport.ts';
 import { visibleText } from '../../shared/visible.ts';
@@ -16,6 +16,7 @@ interface AuditEvent {
   door: string;
   call_id?: string;
   tool?: string;
+  status?: Status;
   args?: Record<string, unknown>;
   detail?: string;
 }
@@ -27,6 +28,7 @@ interface AuditPage {
 
 const eventsPerPage = 50;
 const eventsPerExport = 500;
+const maxSummaryCharacters = 300;
 const maxShownCharacters = 20_000;
 const hourMs = 60 * 60 * 1000;
 
@@ -151,15 +153,20 @@ export class AuditView implements View {
   }
 }
 
-/** What a row shows of an event. It leaves out a call's status, so a row is never redrawn under its reader. */
-type Entry = Omit<AuditEvent, 'args' | 'tool' | 'detail'> & { summary: string; whole: string };
+/** What a row shows. A change to it redraws the row, so a call's status is there only if the call failed. */
+type Entry = Omit<AuditEvent, 'args' | 'tool' | 'status' | 'detail'> & {
+  failure?: Status;
+  summary: string;
+  whole: string;
+};
 
-function abridged({ seq, time, kind, caller, door, call_id, tool, args, detail }: AuditEvent): Entry {
+function abridged({ seq, time, kind, caller, door, call_id, tool, status, args, detail }: AuditEvent): Entry {
+  const failure = status && isFinal(status) && status !== 'ok' ? status : undefined;
   const subject = args?.script ?? args?.argv ?? args?.pattern ?? args?.path ?? args?.id;
-  const summary = [tool, subject, detail].flat().filter(Boolean).join(' ').slice(0, 300) || (call_id ?? '');
+  const summary = tool ? [tool, subject].flat().join(' ') : detail || call_id || '';
   let whole = [detail, args && JSON.stringify(args, null, 2)].filter(Boolean).join('\n');
   if (whole.length > maxShownCharacters) whole = `${whole.slice(0, maxShownCharacters)}\n… The export has the rest.`;
-  return { seq, time, kind, caller, door, call_id, summary, whole };
+  return { seq, time, kind, caller, door, call_id, failure, summary: summary.slice(0, maxSummaryCharacters), whole };
 }
 
 function eventRow(entry: Entry): HTMLElement {
@@ -174,7 +181,11 @@ function eventRow(entry: Entry): HTMLElement {
     'summary',
     null,
     h('time', { class: 'muted', datetime: entry.time }, when),
-    h('span', { class: 'kind' }, badge(tones[entry.kind] ?? 'busy', entry.kind)),
+    h(
+      'span',
+      { class: 'kind' },
+      entry.failure ? badge('bad', `call: ${entry.failure}`) : badge(tones[entry.kind] ?? 'busy', entry.kind),
+    ),
     h('span', { class: 'what mono' }, visibleText(entry.summary)),
     h('span', { class: 'who muted' }, visibleText(shortCaller(entry.caller))),
   );

@@ -31,7 +31,7 @@ export class FolderPane {
   readonly #context: ViewContext;
   readonly #place: Place;
   readonly #actions = new Actions();
-  readonly #filter = textInput('Filter, or type a path and press Enter');
+  readonly #filter = textInput('Filter, or enter a path');
   readonly #upload = h('button', { type: 'button' }, 'Upload');
   readonly #progress = h('p', { class: 'progress', role: 'status' });
   readonly #list = new List<Entry>('Nothing here.', (entry) => this.#row(entry));

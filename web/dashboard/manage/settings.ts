@@ -4,13 +4,8 @@ import { request, type Transport } from '../../shared/transport.ts';
 import { visibleText } from '../../shared/visible.ts';
 import { badge } from '../parts.ts';
 import type { View, ViewContext } from '../view.ts';
+import type { Workspace } from '../watch.ts';
 import { adder, confirmed, field, item, List, panel, remover, sentence, stack, textInput } from './controls.ts';
-
-interface Workspace {
-  id: string;
-  path: string;
-  default: boolean;
-}
 
 const modes = {
   contained: 'What stays in the sandbox runs. The network, the GPU and the bare host ask first.',
