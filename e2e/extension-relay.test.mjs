@@ -53,7 +53,9 @@ for (const nonRoot of [false, true]) {
     await call.shows(/200/, '.live-view');
     assert.equal((await call.text('.live-view')).trim(), expected);
     const draft = await until(async () => (await draftOf(page)).match(/^.*job=(\w+).*$/s), 'the result');
-    const result = `\`\`\`\n#farhand result a1 status=ok exit=0 job=${draft[1]}\n${expected}\n#farhand end a1\n\`\`\``;
+    // The host's note on changed files is not what is tested here.
+    const note = draft[0].match(/^\[files: .*]\n/m)?.[0] ?? '';
+    const result = `\`\`\`\n#farhand result a1 status=ok exit=0 job=${draft[1]}\n${expected}\n${note}#farhand end a1\n\`\`\``;
     assert.equal(draft[0], `My draft\n\n${result}`);
 
     await page.reload();
