@@ -34,8 +34,8 @@ func Allow(path string, hosts []string) (added []string, err error) {
 // Disallow removes an entry from network.allow in the file at path.
 func Disallow(path, entry string) error {
 	return edit(path, "network.allow", func(c *Config, text string) string {
-		for i := len(c.Network.Allow) - 1; i >= 0; i-- {
-			if items := findPlaces(text).items; c.Network.Allow[i] == entry && i < len(items) {
+		for i, allowed := range slices.Backward(c.Network.Allow) {
+			if items := findPlaces(text).items; allowed == entry && i < len(items) {
 				c.Network.Allow, text = slices.Delete(c.Network.Allow, i, i+1), withoutItem(text, items[i])
 			}
 		}
