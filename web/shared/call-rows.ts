@@ -71,7 +71,11 @@ class Row {
 
   update(call: Call): void {
     const state = JSON.stringify([call.status, call.changes, call.undone_by]);
-    if (state === this.#shown) return;
+    if (state === this.#shown) {
+      // The clock has stopped if the list was off the page for a while.
+      if (!isFinal(call.status)) this.#anchor.lastChild?.replaceWith(duration(call));
+      return;
+    }
     this.#shown = state;
     this.element.dataset.status = call.status;
     fill(

@@ -178,7 +178,7 @@ function facts(call: Call): Child[] {
     call.status !== 'pending' && fact('Time', duration(call)),
     call.exit_code !== null && fact('Exit code', `${call.exit_code}`),
     cpu_ms ? fact('CPU', formatDuration(cpu_ms)) : null,
-    peak_memory_bytes ? fact('Memory', formatBytes(peak_memory_bytes)) : null,
+    peak_memory_bytes ? fact('Peak memory', formatBytes(peak_memory_bytes)) : null,
     call.bare && fact('Sandbox', 'none'),
   ];
 }

@@ -50,7 +50,7 @@ function chart(name: string, points: Point[], format: (value: number) => string,
   return h(
     'figure',
     { class: 'card' },
-    h('figcaption', null, h('strong', null, name), h('span', { class: 'muted' }, `peak ${format(peak)}`)),
+    h('figcaption', null, h('strong', null, name), h('span', { class: 'muted' }, `up to ${format(peak)}`)),
     plot,
     h('small', { class: 'muted', 'aria-hidden': 'true' }, h('span', null, '0'), h('span', null, formatDuration(end))),
   );
