@@ -5,6 +5,7 @@ WORKSPACE ?= $(HOME)/farhand-workspace
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
+XTERM := web/dashboard/xterm
 NODE_TEST := node --import tsx --test --test-reporter=spec
 
 .PHONY: build run test lint types test-go test-unit test-browser bench format clean test-programs
@@ -12,6 +13,7 @@ NODE_TEST := node --import tsx --test --test-reporter=spec
 .NOTPARALLEL:
 
 build:
+	@$(MAKE) --no-print-directory -s $(XTERM)/xterm.css || echo 'Going on without xterm.js: the dashboard will show output in a simpler view.' >&2
 	go build -o bin/farhand ./cmd/farhand
 
 # More flags for the host go in ARGS: make run ARGS='--mode ask'
@@ -41,15 +43,17 @@ test-browser: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
 	FARHAND_BIN=bin/farhand $(NODE_TEST) $$(find e2e -name '*.test.mjs')
 
-bench: test-programs
+bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...
+	@scripts/need "$${CHROMIUM:-chromium}=chromium"
+	FARHAND_BIN=bin/farhand $(NODE_TEST) e2e/extension-scan.bench.mjs
 
 format: $(GOLANGCI) $(NODE_MODULES)
 	$(GOLANGCI) fmt
 	npx biome check --write
 
 clean:
-	rm -rf bin .cache node_modules
+	rm -rf bin .cache node_modules $(XTERM)
 
 # The race detector needs a C compiler; the rest are what the tests run.
 test-programs:
@@ -58,6 +62,16 @@ test-programs:
 $(NODE_MODULES): package-lock.json
 	@echo 'Installing the type checker, linter and test libraries into node_modules.' >&2
 	npm ci --no-audit --no-fund
+
+# Installed apart from node_modules, which is large and which only the tests need. The dashboard takes xterm.css to
+# mean that the rest is there, so it comes last.
+$(XTERM)/xterm.css: package-lock.json
+	@echo 'Installing xterm.js, for the terminal of the dashboard, into $(@D).' >&2
+	mkdir -p .cache/xterm $(@D)
+	cp package.json package-lock.json .cache/xterm
+	cd .cache/xterm && npm ci --omit=dev --ignore-scripts --no-audit --no-fund --fetch-retries=0 --fetch-timeout=20000 >&2
+	cd .cache/xterm/node_modules/@xterm && \
+		cp xterm/LICENSE xterm/lib/xterm.mjs addon-fit/lib/addon-fit.mjs xterm/css/xterm.css "$(CURDIR)/$(@D)"
 
 $(GOLANGCI):
 	@echo 'Installing golangci-lint $(GOLANGCI_VERSION) into $(@D).' >&2
