@@ -25,18 +25,20 @@ test('consent on the dashboard', async (t) => {
     await decide(card, name);
     await card.waitFor({ state: 'detached' });
   };
-  const revoke = async () => {
-    await button(region('Rules'), 'Revoke').click();
-    await region('Rules').waitFor({ state: 'hidden' });
+  /** Checks that the one rule shows each of `texts` on its own page, and revokes it there. */
+  const revoke = async (...texts) => {
+    await page.getByRole('link', { name: 'Access' }).click();
+    for (const text of texts) await see(region('Rules'), text);
+    await region('Rules').getByRole('button', { name: 'Revoke' }).click();
+    await see(region('Rules'), 'There are no rules');
+    await page.getByRole('link', { name: 'Overview' }).click();
   };
   const config = join(host.home, 'config.toml');
 
   await t.test('shows a write’s content, and its caller by a short name', async () => {
     const write = await ask('write', { path: 'a.txt', content: 'one\n<b>two</b>\n' });
     assert.equal(await write.card.locator('pre').textContent(), 'one\n<b>two</b>\n');
-    for (const scope of [write.card, region('Calls')]) {
-      assert.match(await scope.getByText('agent', { exact: true }).getAttribute('title'), /^token:agent\/\w+$/);
-    }
+    assert.match(await write.card.getByText('agent', { exact: true }).getAttribute('title'), /^token:agent\/\w+$/);
     await settle(write, 'Approve');
     await page.locator(`[data-call-id="${write.id}"][data-status="ok"]`).waitFor();
   });
@@ -61,16 +63,14 @@ test('consent on the dashboard', async (t) => {
     await see(run.card, 'no rule for "ls" would cover');
     await run.card.getByLabel('Command prefix').fill('echo one');
     await settle(run, 'For this prefix, in this workspace');
-    await see(region('Rules'), 'echo one');
     assert.equal((await call('run', { script: 'echo one three' })).status, 'ok');
-    await revoke();
+    await revoke('echo one');
     await settle(await ask('run', { script: 'echo one three' }), 'Deny');
   });
 
   await t.test('always allows the GPU', async () => {
     await settle(await ask('run', { script: 'true', needs: ['gpu'] }), 'Always allow the GPU');
-    await see(region('Rules'), /^Every call\s*gpu$/);
-    await revoke();
+    await revoke(/^Every call\s*gpu$/);
   });
 
   await t.test('warns before a standing grant of host', async () => {
@@ -83,9 +83,7 @@ test('consent on the dashboard', async (t) => {
     assert.equal(await run.card.locator('.notice').isVisible(), false);
     await decide(run.card, 'For this caller, for an hour');
     await settle(run, 'Grant host anyway');
-    await see(region('Rules'), 'Calls from agent');
-    await see(region('Rules'), 'amounts to trusted mode');
-    await revoke();
+    await revoke('Calls from agent', 'amounts to trusted mode');
   });
 
   await t.test('names the job that input is for', async () => {

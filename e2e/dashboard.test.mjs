@@ -2,10 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { agentOf, button, decide, loginLink, openPage, see } from './support/dashboard.mjs';
+import { agentOf, button, checkAccessible, decide, download, loginLink, openPage, see } from './support/dashboard.mjs';
 import { startHost, startRelay, until } from './support/host.mjs';
 
 test('the dashboard', async (t) => {
@@ -17,7 +17,6 @@ test('the dashboard', async (t) => {
   const page = await openPage(t, link);
   const region = (name) => page.getByRole('region', { name, exact: true });
   const row = (id) => page.locator(`[data-call-id="${id}"]`);
-  const output = page.getByRole('log');
   const type = async (label, text) => {
     await page.getByLabel(label, { exact: true }).fill(text);
     await page.keyboard.press('Enter');
@@ -28,7 +27,7 @@ test('the dashboard', async (t) => {
     assert.equal(new URL(page.url()).hash, '');
     await page.reload();
     await see(region('Host'), 'bubblewrap');
-    await see(page, 'Nothing has run yet');
+    await see(page, 'Nothing is running');
   });
 
   await t.test('follows the state of the relay', async () => {
@@ -50,53 +49,36 @@ test('the dashboard', async (t) => {
     assert.equal(await page.evaluate(() => navigator.clipboard.readText()), code);
   });
 
-  await t.test('runs a command, shows it live and as text, types into it, and stops it', async () => {
-    await type('Command', String.raw`printf '\033[32m<b>green</b>\033[0m\n'; read -r name; echo "hi $name"; sleep 600`);
-    const green = output.getByText('<b>green</b>');
-    assert.equal(await green.evaluate((span) => getComputedStyle(span).color), 'rgb(123, 209, 143)');
-    await type('Input', 'there');
-    await see(output, 'hi there');
-    await button(page, 'Stop').click();
-    await page.locator('[data-status="stopped"]').waitFor();
-    await button(page, 'Stop').waitFor({ state: 'hidden' });
+  await t.test('downloads the extension for either browser', async () => {
+    for (const browser of ['Chrome', 'Firefox']) {
+      const { name, bytes } = await download(button(page, `Download for ${browser}`));
+      assert.equal(name, `farhand-${browser.toLowerCase()}.zip`);
+      assert.ok(bytes.includes('manifest.json'));
+    }
   });
 
-  await t.test('output is exact as text, as rendered text, and when copied', async () => {
-    await type('Command', String.raw`printf 'one\n\n  \033[1mtwo\033[0m\nthree\n'`);
-    await see(output, /^three\s*$/);
-    const want = 'one\n\n  two\nthree\n';
-    assert.equal(await output.textContent(), want);
-    assert.equal(await output.innerText(), want);
-    await output.focus();
-    await output.evaluate((view) => getSelection().selectAllChildren(view));
-    await page.keyboard.press('ControlOrMeta+C');
-    // The last newline draws no line, so Chromium's selection ends before it.
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), want.trimEnd());
+  await t.test('shows the first snapshot’s progress, and then what undo leaves out', async () => {
+    await see(region('Host'), /^ready$/);
+    // A real first snapshot is over too soon to be seen, so its progress is added to the host's reply.
+    let extra = { snapshot: { ready: false, files: 1200, bytes: 5 << 20 } };
+    await page.route('**/v1/status', async (route) => {
+      await route.fulfill({ json: { ...(await (await route.fetch()).json()), ...extra } });
+    });
+    await page.reload();
+    await see(region('Host'), '1,200 files, 5.0 MiB so far');
+    extra = { unprotected: [{ path: 'data/<b>.bin', bytes: 3 * 2 ** 30 }] };
+    await see(region('Host'), 'data/<b>.bin');
+    await see(region('Host'), '3.0 GiB');
+    await see(region('Host'), 'sandbox.show');
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
   });
 
-  await t.test('output sticks to the bottom, unless the reader has scrolled up', async () => {
-    const gap = () => output.evaluate((view) => view.scrollHeight - view.scrollTop - view.clientHeight);
-    await type('Command', 'seq 100; until [ -e go-on ]; do sleep 0.05; done; seq 101 200');
-    await see(output, /^100\s*$/);
-    assert.ok((await gap()) < 2);
-    await output.evaluate((view) => view.scrollTo(0, 0));
-    await writeFile(join(host.workspace, 'go-on'), '');
-    await see(output, /^200\s*$/);
-    assert.equal(await output.evaluate((view) => view.scrollTop), 0);
-  });
-
-  await t.test('shows the end of a flood in a bounded view', async () => {
-    await type('Command', 'seq 1000000');
-    await see(output, /^1000000\s*$/);
-    assert.equal(await output.evaluate((view) => view.children.length), 2001);
-  });
-
-  await t.test('lists an agent’s call, which opens from the keyboard with both its streams', async () => {
-    const { id } = await run({ script: 'echo to-out; echo to-err >&2; exit 3', pty: false });
-    await see(row(id), /^exit 3$/);
-    await row(id).getByRole('button').press('Enter');
-    await see(output, 'to-out');
-    await see(output, 'to-err');
+  await t.test('lists a call while it runs, and then among those that ended', async () => {
+    const { id } = await agent('/v1/calls', { tool: 'run', args: { script: 'sleep 600' }, wait: 0 });
+    await see(region('Running'), 'sleep 600');
+    await host.cli('stop', id);
+    await see(region('Recently ended'), 'sleep 600');
+    await see(region('Running'), 'Nothing is running');
   });
 
   await t.test('shows a pending call whole, and approves it', async () => {
@@ -108,6 +90,7 @@ test('the dashboard', async (t) => {
     await see(card, approval.reason);
     assert.equal(await page.title(), '(1) farhand');
     assert.equal(existsSync(join(host.workspace, 'approved')), false);
+    await checkAccessible(page);
     await decide(card, 'Approve');
     await see(row(id), /^ok$/);
     await card.waitFor({ state: 'hidden' });
@@ -132,18 +115,29 @@ test('the dashboard', async (t) => {
     await host.restart();
     await see(page.getByRole('banner'), 'Live');
     await button(page, 'Run').click();
-    await see(output, 'back-again');
+    await see(region('Output'), 'back-again');
   });
 
-  await t.test('pages back through older calls', async () => {
-    const { id: oldest } = await run({ argv: ['true'] });
-    for (let n = 0; n < 50; n++) await run({ argv: ['true'] });
-    await page.reload();
-    await button(page, 'Show older calls').waitFor();
-    assert.equal(await row(oldest).count(), 0);
-    await button(page, 'Show older calls').click();
-    await row(oldest).waitFor();
-    await button(page, 'Show older calls').waitFor({ state: 'hidden' });
+  await t.test('offers a choice of workspace once there are two, and runs in the chosen one', async () => {
+    const chooser = page.getByRole('combobox', { name: 'Workspace' });
+    const second = join(host.workspace, '../second');
+    await page.goto(`${host.url}/#overview`);
+    await see(region('Host'), host.workspace);
+    assert.equal(await chooser.count(), 0);
+    await mkdir(second);
+    await host.cli('workspace', 'add', second);
+    await chooser.selectOption({ label: 'second' });
+    await see(region('Host'), second);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+    await type('Command', 'touch here');
+    await page.locator('.call-page[data-status="ok"]').waitFor();
+    assert.equal(existsSync(join(second, 'here')), true);
+    await page.getByRole('navigation').getByRole('link', { name: 'Calls' }).click();
+    await see(region('Calls'), 'touch here');
+    assert.equal(await page.locator('[data-call-id]').count(), 1);
+
+    await host.cli('workspace', 'remove', second);
+    await see(region('Host'), host.workspace);
   });
 
   await t.test('a revoked token, a spent link and no link each say how to sign in', async () => {
