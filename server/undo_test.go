@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
 	"github.com/farhand-dev/farhand/internal/snapshot"
@@ -82,5 +83,22 @@ func TestUsageOverTime(t *testing.T) {
 	samples := ht.JSON[struct{ Samples []call.Sample }](h.operator, "GET", "/v1/calls/"+c.ID+"/usage", nil).Samples
 	if n := len(samples); n < 2 || samples[n-1].MemoryBytes < 50<<20 || samples[n-1].MS <= samples[0].MS {
 		t.Errorf("the samples are %+v", samples)
+	}
+}
+
+func TestUnprotectedDataCanBeMadeReadOnly(t *testing.T) {
+	h := startHost(t, "[undo]\nfile_size = 10\n")
+	ht.WriteFile(t, h.path("data/sets/large"), "more than ten bytes")
+	h.restart()
+	ht.Until(t, "the large file to be listed", func() bool {
+		return len(ht.JSON[api.Status](h.operator, "GET", "/v1/status", nil).Unprotected) == 1
+	})
+	ht.Expect(t, h.agent.Run("touch data/sets/control && echo writable"), call.OK, "writable")
+
+	h.configure("[sandbox]\nshow = ['data/sets']\n")
+	h.agent.Run("mv data moved; rm -rf data moved")
+	ht.Expect(t, h.agent.Call("write", ht.Args{"path": "data/sets/large", "content": ""}), call.Error, "read-only")
+	if h.file("data/sets/large") != "more than ten bytes" {
+		t.Error("the data is gone")
 	}
 }

@@ -91,6 +91,8 @@ func (d *Dispatcher) undoable(target Call, since bool) (calls []Call, err error)
 	if calls = slices.DeleteFunc(calls, func(c Call) bool { return c.weight == unchanged }); len(calls) == 0 {
 		return nil, fault.New(http.StatusConflict, "nothing_to_undo", "call %s changed nothing that undo keeps", target.ID)
 	}
+	// A call that waited for approval began later than it was made.
+	slices.SortStableFunc(calls, func(a, b Call) int { return b.StartedAt.Compare(a.StartedAt.Time) })
 	return calls, nil
 }
 
@@ -112,7 +114,16 @@ type undo struct {
 func (*undo) Check() error                      { return nil }
 func (*undo) Plan(*tool.Env) (tool.Plan, error) { return tool.Plan{}, errors.ErrUnsupported } // it never waits for approval
 
-func (u *undo) Do(ctx context.Context, env *tool.Env) (tool.Result, error) {
+func (u *undo) Do(ctx context.Context, env *tool.Env) (result tool.Result, err error) {
+	// A snapshot taken beside another call may have caught a hook that the guard
+	// had yet to set aside. That must not come back.
+	if slices.ContainsFunc(u.calls, func(c Call) bool { return len(c.Overlapped) > 0 }) {
+		watch, err := env.Guard.Begin()
+		if err != nil {
+			return result, err
+		}
+		defer func() { result.Text = joinLines(result.Text, watch.End()) }()
+	}
 	var spans []snapshot.Span
 	var marks []store.Statement
 	for _, c := range u.calls {
@@ -123,7 +134,7 @@ func (u *undo) Do(ctx context.Context, env *tool.Env) (tool.Result, error) {
 			store.Stmt(`UPDATE calls SET undone_by = ? WHERE id = ?`, env.ID, c.ID))
 	}
 	report, err := env.Snapshots.Restore(ctx, spans)
-	result := tool.Result{Text: u.describe(report)}
+	result.Text = u.describe(report)
 	u.d.liveEntry(env.ID).recordRestore(report)
 	if err != nil {
 		return result, fmt.Errorf("the undo is not finished, and can be run again: %w", explainPruned(err))

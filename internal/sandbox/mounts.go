@@ -50,6 +50,12 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 	if err := s.showConfigured(l, "writable", settings.Sandbox.Writable, write, untrusted); err != nil {
 		return nil, err
 	}
+	for _, path := range s.realPaths(settings.Sandbox.Show) {
+		if _, err := os.Lstat(path); err == nil && within(w.Path, path) && !covered(path) {
+			maps.DeleteFunc(l, func(below string, m mount) bool { return m.kind == writable && within(path, below) })
+			l[path] = mount{kind: readOnly}
+		}
+	}
 	for _, program := range []string{s.self, s.bwrap} {
 		if untrusted.hold(program) && !within(s.state, program) && !covered(program) {
 			l[program] = mount{kind: readOnly}
@@ -76,6 +82,13 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 		l[ScriptDir] = mount{kind: readOnly, source: a.ScriptDir}
 	}
 	return l, nil
+}
+
+// Seals reports whether the operator has made a real path in the workspace read-only.
+func (s *Sandbox) Seals(path string) bool {
+	return slices.ContainsFunc(s.realPaths(s.settings().Sandbox.Show), func(dir string) bool {
+		return within(s.workspace.Path, dir) && within(dir, path)
+	})
 }
 
 // untrusted returns the directories in which some run can write.

@@ -52,6 +52,9 @@ func (s *Set) openBench(path string) (*Bench, error) {
 		if err := denied(name); err != nil {
 			return fault.New(http.StatusForbidden, "denied", "%v", err)
 		}
+		if b.Sandbox.Seals(filepath.Join(w.Path, name)) {
+			return fault.New(http.StatusForbidden, "protected", "the user has made %s read-only (sandbox.show); write elsewhere, or ask them", name)
+		}
 		return b.Guard.Refuse(name)
 	}
 
