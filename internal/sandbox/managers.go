@@ -27,12 +27,26 @@ var managers = []manager{
 	{"VOLTA_HOME", ".volta"},
 }
 
+// rootOf returns where a manager lives. Its shims know that without the
+// variable, so one on PATH may be under another home, or installed for all.
+func (f *finder) rootOf(m manager) string {
+	if os.Getenv(m.variable) == "" {
+		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+			root, ok := strings.CutSuffix(filepath.Clean(dir), "/shims")
+			if ok && strings.TrimPrefix(filepath.Base(root), ".") == strings.TrimPrefix(filepath.Base(m.root), ".") {
+				return root
+			}
+		}
+	}
+	return f.setting(m.variable, m.root)
+}
+
 // addManager shows a manager's root whole, and covers the settings of each installation in it.
 func (f *finder) addManager(root string, m manager) {
 	if _, done := f.env[m.variable]; done {
 		return
 	}
-	f.env[m.variable] = f.setting(m.variable, m.root)
+	f.env[m.variable] = f.rootOf(m)
 	f.show(f.env[m.variable])
 	prefixes := glob(root, ".", "versions/*", "versions/*/envs/*", "installs/*/*", "tools/image/node/*")
 	for _, prefix := range prefixes {

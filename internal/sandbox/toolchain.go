@@ -64,7 +64,7 @@ func findToolchains(home string, untrusted dirs) toolchains {
 		f.secrets = append(f.secrets, workspace.RealPath(filepath.Join(home, name)))
 	}
 	for _, m := range managers {
-		if r, ok := f.resolve(f.setting(m.variable, m.root)); ok && !f.broad(r.path) {
+		if r, ok := f.resolve(f.rootOf(m)); ok && !f.broad(r.path) {
 			f.managers[r.path] = m
 		}
 	}

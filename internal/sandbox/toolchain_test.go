@@ -56,6 +56,12 @@ func TestToolchainsRunWithoutTheirCredentials(t *testing.T) {
 	m.refuses("ls $H/.cargo/bin", "echo $PATH | grep cargo")
 }
 
+func TestManagerIsFoundByItsShims(t *testing.T) {
+	m := newMachine(t)
+	m.host(`tool shared/pyenv/shims/py "exec $HOME/shared/pyenv/versions/3/bin/py"; tool shared/pyenv/versions/3/bin/py 'echo found'`)
+	m.start("shared/pyenv/shims").prints("py", "found")
+}
+
 func TestWorkspaceCannotChooseToolchains(t *testing.T) {
 	m := newMachine(t)
 	m.host(`tool private/bin/run; secret private/lib/key; touch private/pyvenv.cfg
