@@ -43,7 +43,13 @@ test('the extension', async (t) => {
   /** Opens a chat with an answer for each block. */
   const chatWith = async (t, name, ...blocks) => {
     const answers = blocks.map((block, index) => chatgptOld.assistant(`m${index}`, chatgptOld.code(block)));
-    return closing(t, await openChat(context, `https://chatgpt.com/c/${name}`, chatgptOld, () => answers.join('')));
+    const page = closing(
+      t,
+      await openChat(context, `https://chatgpt.com/c/${name}`, chatgptOld, () => answers.join('')),
+    );
+    // Toolbars appear in any order, so an index means nothing until the last has.
+    if (blocks.length > 0) await toolbar(page, blocks.length - 1).reaches('ready');
+    return page;
   };
   const popupFor = async (t, page) => closing(t, await openPopup(page));
 
@@ -69,7 +75,6 @@ test('the extension', async (t) => {
   await t.test('asks for approval in one window of its own, through the relay', async (t) => {
     const names = ['granted', 'refused', 'elsewhere'];
     const page = await chatWith(t, 'ask', ...names.map((name) => runBlock(name, `touch ${name}`, 'needs=host')));
-    await toolbar(page, 2).reaches('ready');
     for (const index of names.keys()) {
       await toolbar(page, index).click('Run');
       await toolbar(page, index).reaches('pending');
@@ -194,7 +199,6 @@ test('the extension', async (t) => {
 
   await t.test('gives a content script no operator rights, no key and none of its state', async (t) => {
     const page = await chatWith(t, 'rights', runBlock('a1', 'true'));
-    await toolbar(page).reaches('ready');
     const { id } = await statusOf(host);
     const send = (name, params, conversation = 'rights') =>
       inContentScript(page, (message) => chrome.runtime.sendMessage(message), { name, params, conversation });
@@ -245,7 +249,6 @@ test('the extension', async (t) => {
 
   await t.test('E19 runs a call at the first click after a suspend has killed its socket', async (t) => {
     const page = await chatWith(t, 'suspend', runBlock('a1', 'echo ran >> resumed'));
-    await toolbar(page).reaches('ready');
     network.suspend();
     // The clock is the only sign of a suspend, so one must pass.
     await page.waitForTimeout(3500);
@@ -299,15 +302,17 @@ test('the extension', async (t) => {
 
   await t.test('E21 asks for a reload after an update, keeps its pairing, and says that versions differ', async (t) => {
     const page = await chatWith(t, 'update', runBlock('a1', 'echo ran >> updated'));
-    await toolbar(page).reaches('ready');
     await page.locator('#prompt-textarea').fill('My draft');
 
     const script = join(extension, 'worker.js');
     await writeFile(script, (await readFile(script, 'utf8')).replace(/".*"/, '"9.9.9"'));
     const manager = closing(t, await context.newPage());
     await manager.goto('chrome://extensions');
-    await manager.getByRole('button', { name: 'Developer mode' }).click();
-    await Promise.all([context.waitForEvent('serviceworker'), button(manager, 'Reload').click()]);
+    // What that page's switch and reload arrow do. Its markup differs between releases.
+    await manager.evaluate(async (id) => {
+      await chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true });
+      await chrome.developerPrivate.reload(id, { populateErrorForUnpacked: true });
+    }, new URL(optionsUrl).host);
 
     await toolbar(page).click('Run');
     await toolbar(page).shows(/was updated.*Reload this page/);
