@@ -41,7 +41,7 @@ test-unit: $(NODE_MODULES)
 
 test-browser: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
-	FARHAND_BIN=bin/farhand $(NODE_TEST) $$(find e2e -name '*.test.mjs')
+	FARHAND_BIN=bin/farhand $(NODE_TEST) --test-concurrency=2 $$(find e2e -name '*.test.mjs')
 
 bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...

@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -58,13 +57,10 @@ func (s *Server) allowHosts(c *gin.Context) (gin.H, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.config.Problem(); err != nil {
-		return nil, fault.New(http.StatusConflict, "bad_config", "%v", err)
-	}
-	if err := s.db.Write(callerOf(c).Did("network.allow", "", strings.Join(entries, " "))); err != nil {
-		return nil, err
-	}
-	defer s.changes.advance()
-	added, err := config.Allow(s.state.Config(), entries)
+	var added []string
+	err = s.editConfig(c, "network.allow", strings.Join(entries, " "), func(path string) (err error) {
+		added, err = config.Allow(path, entries)
+		return err
+	})
 	return gin.H{"ok": true, "added": append([]string{}, added...), "allow": s.config.Get().Network.Allow}, err
 }

@@ -43,7 +43,7 @@ type link struct {
 // a wrong address than a passing break.
 func (c *Client) connect(ctx context.Context, notify func(string)) (*link, error) {
 	local, err := Local()
-	l := &link{local: err == nil && *local == *c, notify: notify}
+	l := &link{local: err == nil && local.URL == c.URL && local.Token == c.Token, notify: notify}
 	l.client.Store(c)
 	return l, l.probe(ctx)
 }
@@ -54,7 +54,9 @@ func (l *link) probe(ctx context.Context) error {
 		if err != nil {
 			return broken{error: err}
 		}
-		l.client.Store(c)
+		current := *l.client.Load()
+		current.URL, current.Token = c.URL, c.Token
+		l.client.Store(&current)
 	}
 	return l.fetch(ctx, request{method: http.MethodGet, path: "/v1/self"}, new(struct{}))
 }
