@@ -7,8 +7,8 @@
 //   - content/ finds blocks in a chat page and puts a toolbar under each; chat.ts is its controller.
 //   - sites.json is all that is known of any one site; code/ and editors/ have a file for each kind
 //     of code renderer and of composer.
-//   - options/, popup/ and approve/ are the extension's own pages, which act as the operator. What
-//     they share is in operator/.
+//   - options/, popup/, approve/ and calls/ are the extension's own pages, which act as the
+//     operator. What they share is in operator/.
 package extension
 
 import (
@@ -132,6 +132,7 @@ func pages() ([]file, error) {
 		"options/options.html", "options/options.css",
 		"popup/popup.html", "popup/popup.css",
 		"approve/approve.html", "approve/approve.css",
+		"calls/calls.html", "calls/calls.css",
 	} {
 		content, err := sources.ReadFile(name)
 		if err != nil {

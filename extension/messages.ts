@@ -26,9 +26,14 @@ export interface ChatApi {
   own(params: { key: string }): Promise<void>;
   /** Answers true to one tab, once, for each status of a call: that tab inserts the result. */
   claim(params: { key: string; status: Status }): Promise<boolean>;
+  /** Shows one of the chat's own calls in the extension's window, where the user can undo it. */
+  showCall(params: { callId: string }): Promise<void>;
   /** What to tell the user if the chat's host and the extension are of different versions. */
   notice(params: object): Promise<string | undefined>;
 }
+
+/** The message by which the worker tells chat pages that some call has been undone. */
+export const undoMade = 'undoMade';
 
 export interface Message {
   name: string;

@@ -6,9 +6,10 @@ import type { Call } from '../../web/shared/call.ts';
 import { fill, h } from '../../web/shared/dom.ts';
 import { persist, request } from '../../web/shared/transport.ts';
 import { visibleText } from '../../web/shared/visible.ts';
-import { keepFresh, part } from '../operator/page.ts';
+import { adoptStyles, keepFresh, part } from '../operator/page.ts';
 import { transportTo, worker } from '../operator/worker.ts';
 import type { Asked } from '../worker/attention.ts';
+import { pathOf, type Workspace } from '../workspaces.ts';
 
 /** Shows a call's card in `section` for as long as the call is pending, wherever it is decided. */
 async function whilePending({ hostId, callId }: Asked, section: HTMLElement, signal: AbortSignal): Promise<void> {
@@ -21,12 +22,13 @@ async function whilePending({ hostId, callId }: Asked, section: HTMLElement, sig
     return value;
   };
 
-  const { workspace } = await get<{ workspace: string }>('/v1/status');
+  const { workspaces } = await get<{ workspaces: Workspace[] }>('/v1/workspaces');
   const path = `/v1/calls/${encodeURIComponent(callId)}`;
   let call = await get<Call>(`${path}?wait=0`);
   if (call.status !== 'pending') return;
   const card = new ApprovalCard(transport, call);
   signal.addEventListener('abort', () => card.close());
+  const workspace = pathOf(workspaces, call.workspace_id);
   const where = ['In ', h('code', null, visibleText(workspace)), ` on host ${hostId.slice(0, 6)}`];
   section.prepend(h('p', { class: 'where muted' }, ...where), card.element);
   while (call.status === 'pending') call = await get(`${path}?status=pending&wait=20`);
@@ -49,9 +51,7 @@ async function show(asked: Asked): Promise<void> {
   await worker('dismissApproval', asked).finally(() => shown.delete(key));
 }
 
-const sheet = new CSSStyleSheet();
-sheet.replaceSync(approvalStyles);
-document.adoptedStyleSheets.push(sheet);
+adoptStyles(approvalStyles);
 
 const refresh = keepFresh(
   () => worker('approvals', {}),

@@ -8,6 +8,7 @@ import type { Attempt, Host, WrittenCall } from './host.ts';
 import type { Outbox } from './outbox.ts';
 import type { Result } from './result.ts';
 import { Toolbar } from './toolbar.ts';
+import { watchForUndo } from './undo-watch.ts';
 
 /** A call that is still running after this long is reported, so that the chat can go on. */
 const patienceMs = 60_000;
@@ -56,6 +57,7 @@ export class Runner {
       run: () => this.run(),
       stop: () => this.stop(),
       insert: () => this.insert(),
+      undo: () => this.offerUndo(),
       copyCall: () => navigator.clipboard.writeText(past.source),
       copyResult: () => this.copyResult(),
     };
@@ -126,6 +128,11 @@ export class Runner {
     if (this.attempt) await this.around.host.stop(this.attempt.call.id);
   }
 
+  /** Only opens the extension's window: a page can cover, move or imitate whatever is drawn inside it. */
+  private async offerUndo(): Promise<void> {
+    if (this.attempt) await this.around.host.ask('showCall', { callId: this.attempt.call.id });
+  }
+
   private async insert(): Promise<void> {
     const result = await this.result();
     if (!result) return;
@@ -180,8 +187,15 @@ export class Runner {
       );
     } else {
       void this.imagesOf(call);
+      if (call.changes) watchForUndo(this.toolbar.element, () => void this.lookAgain(call.id, signal), signal);
       due();
     }
+  }
+
+  /** Nobody asked for this, so a host that is away is not worth a message. */
+  private async lookAgain(id: string, signal: AbortSignal): Promise<void> {
+    const call = await this.around.host.call(id).catch(() => undefined);
+    if (call && !signal.aborted) this.toolbar.showStatus(call);
   }
 
   /** Puts the result into the composer unasked, if no tab has done so for this status. */

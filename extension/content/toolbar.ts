@@ -9,7 +9,7 @@ import { imageView } from './images.ts';
 import { planView } from './plan.ts';
 import { button, shadowed } from './shadow.ts';
 
-type Action = 'run' | 'stop' | 'insert' | 'copyCall' | 'copyResult';
+type Action = 'run' | 'stop' | 'insert' | 'undo' | 'copyCall' | 'copyResult';
 
 const labels: Record<Status, string> = {
   pending: 'Needs approval',
@@ -23,11 +23,13 @@ const labels: Record<Status, string> = {
   lost: 'Lost',
 };
 
-function labelOf({ status, exit_code }: Call): string {
+function labelOf({ status, exit_code, undone_by }: Call): string {
+  if (undone_by) return 'Undone';
   return status === 'ok' && exit_code ? `Exit ${exit_code}` : labels[status];
 }
 
-function toneOf({ status, exit_code }: Call): string {
+function toneOf({ status, exit_code, undone_by }: Call): string {
+  if (undone_by) return 'quiet';
   if (status === 'running') return 'busy';
   if (status === 'pending' || status === 'waiting' || status === 'stopped') return 'warn';
   return status === 'ok' && !exit_code ? 'good' : 'bad';
@@ -68,9 +70,11 @@ export class Toolbar {
       run: make('Run', 'run'),
       stop: make('Stop', 'stop'),
       insert: make('Insert', 'insert'),
+      undo: make('Undo', 'undo'),
       copyCall: make('Copy call', 'copyCall'),
       copyResult: make('Copy result', 'copyResult'),
     };
+    this.buttons.undo.title = "See what this call changed, and undo it, in farhand's own window";
     const controls = h('div', { class: 'controls' }, ...Object.values(this.buttons), this.status, this.time);
     const parts = [planView(written), controls, this.detail, this.problem, this.view.element, this.images];
     this.element = shadowed(
@@ -94,8 +98,7 @@ export class Toolbar {
   show(call: Call): void {
     this.call = call;
     this.element.dataset.status = call.status;
-    this.status.textContent = labelOf(call);
-    this.status.dataset.tone = toneOf(call);
+    this.showStatus(call);
     this.detail.replaceChildren(...(call.status === 'pending' ? approvalHint(call) : []));
     this.enableButtons();
 
@@ -108,6 +111,13 @@ export class Toolbar {
         this.time.textContent = formatDuration(performance.now() - started);
       }, 200);
     }
+  }
+
+  /** An ended call's status can still change in words, when it is undone. */
+  showStatus(call: Call): void {
+    const label = labelOf(call);
+    if (this.status.textContent !== label) this.status.textContent = label; // Or it would be read aloud again.
+    this.status.dataset.tone = toneOf(call);
   }
 
   /** It stays ready, since the user may still run it. */
@@ -161,8 +171,16 @@ export class Toolbar {
     const isLive = call !== undefined && !isFinal(call.status);
     buttons.run.textContent = call && !isLive ? 'Run again' : 'Run';
     buttons.run.classList.toggle('primary', !call);
+    buttons.undo.hidden = isLive || !call?.changes;
     const hasResult = call !== undefined && call.status !== 'pending';
-    const enabled = { run: !isLive, stop: isLive, insert: hasResult, copyCall: true, copyResult: hasResult };
+    const enabled = {
+      run: !isLive,
+      stop: isLive,
+      insert: hasResult,
+      undo: true,
+      copyCall: true,
+      copyResult: hasResult,
+    };
     for (const action of Object.keys(buttons) as Action[]) {
       // Not `disabled`, which would drop the keyboard's focus out of the toolbar at each press.
       buttons[action].ariaDisabled = enabled[action] && !busy.has(action) ? null : 'true';

@@ -70,7 +70,9 @@ export function details({ id, state }: PairedHost, { isFull = false } = {}): Chi
   if (!state) return [];
   if ('problem' in state) return [h('p', { class: 'muted' }, state.problem)];
   const facts = {
-    Workspace: state.workspace,
+    ...(state.otherWorkspaces > 0
+      ? { Workspaces: `${state.workspace} and ${state.otherWorkspaces} more` }
+      : { Workspace: state.workspace }),
     Address: new URL(state.address).host,
     Host: id,
     ...(isFull && { Version: state.version, Mode: state.mode }),

@@ -11,6 +11,13 @@ export function part<T extends HTMLElement>(selector: string): T {
   return element;
 }
 
+/** Adds the styles that come with the dashboard's parts. The pages' policy allows no <style>. */
+export function adoptStyles(css: string): void {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  document.adoptedStyleSheets.push(sheet);
+}
+
 /** Does what the user asked for, and shows in `problem` why it failed. */
 export async function attempt(problem: HTMLElement, action: () => Promise<unknown>): Promise<void> {
   problem.textContent = '';

@@ -25,6 +25,8 @@ export function hostView(hosts: PairedHost[], boundId: string | undefined, act: 
     ? button('halt', 'Resume', post('/v1/resume'), true)
     : button('halt', 'Halt', post('/v1/halt'));
   halt.title = state?.halted ? 'Accept calls again' : 'End every call on this host, and deny new ones';
+  const calls = button('calls', 'Calls', () => act(() => worker('openCalls', { hostId: host.id })));
+  calls.title = 'See what has run on this host, and undo it';
   const setDefault = (id: string) => act(() => worker('setDefaultHost', { id }));
   return [
     h(
@@ -32,6 +34,7 @@ export function hostView(hosts: PairedHost[], boundId: string | undefined, act: 
       { class: 'row' },
       h('h2', { class: 'name' }, nameOf(host)),
       h('div', { class: 'grow' }, badge(host)),
+      state && calls,
       state && halt,
     ),
     ...details(host),

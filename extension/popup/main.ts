@@ -6,6 +6,7 @@ import { messageOf } from '../messages.ts';
 import { type PairedHost, watchHosts } from '../operator/hosts.ts';
 import { attempt, draw, keepFresh, part } from '../operator/page.ts';
 import { worker } from '../operator/worker.ts';
+import type { ChatWorkspace } from '../worker/chat-workspace.ts';
 import { chatView } from './chat.ts';
 import type { Act } from './controls.ts';
 import { hostView } from './host.ts';
@@ -15,6 +16,8 @@ function start(tabId: number, url: URL | undefined): void {
   let hosts: PairedHost[] | undefined;
   /** Null where the tab shows no chat. */
   let chatState: ChatState | null | undefined;
+  /** Absent until the chat's host has answered. */
+  let workspace: ChatWorkspace | undefined;
   /** Counts actions, so that a control whose change was refused is drawn again as it was. */
   let acted = 0;
 
@@ -22,8 +25,8 @@ function start(tabId: number, url: URL | undefined): void {
     if (hosts === undefined || chatState === undefined) return;
     const [paired, chat] = [hosts, chatState];
     draw(part('#host'), [paired, chat?.hostId, acted], () => hostView(paired, chat?.hostId, act));
-    draw(part('#chat'), [paired, chat, acted], () =>
-      chat && paired.length > 0 ? chatView(tabId, chat, paired, act) : [],
+    draw(part('#chat'), [paired, chat, workspace, acted], () =>
+      chat && paired.length > 0 ? chatView(tabId, chat, paired, workspace, act) : [],
     );
   }
 
@@ -38,6 +41,14 @@ function start(tabId: number, url: URL | undefined): void {
       render();
     },
   );
+  // Apart from the switches, which work while the host is away.
+  const refreshWorkspace = keepFresh(
+    () => worker('chatWorkspace', { tabId }).catch(() => undefined),
+    (state) => {
+      workspace = state;
+      render();
+    },
+  );
   // Apart from the rest, so that a page that hangs cannot keep Halt from the user.
   const refreshSite = keepFresh<Findings>(
     () => worker('diagnose', { tabId }).catch((error) => ({ problem: messageOf(error) })),
@@ -47,7 +58,7 @@ function start(tabId: number, url: URL | undefined): void {
   const act: Act = async (action) => {
     await attempt(part('#problem'), action);
     void refreshSite();
-    await Promise.all([refreshHosts(), refreshChat()]);
+    await Promise.all([refreshHosts(), refreshChat(), refreshWorkspace()]);
     acted++;
     render();
   };

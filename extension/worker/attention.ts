@@ -1,4 +1,7 @@
-// How the extension gets the user's attention: the approval window, and the system's notifications.
+// How the extension gets the user's attention: the approval window, the calls window, and the
+// system's notifications.
+
+import { undoMade } from '../messages.ts';
 
 /** A call that the approval window shows. */
 export interface Asked {
@@ -39,7 +42,34 @@ export function openApproval(hostId: string, callId: string): Promise<void> {
   });
 }
 
+/** Holds the id of the calls window's one tab. */
+const callsSlot = 'calls-window.1';
+
+/** Shows a call, or else the host's list, in the calls window, which it opens or brings to the front. */
+export function openCalls(hostId: string, callId = ''): Promise<void> {
+  const url = chrome.runtime.getURL(`calls.html?${new URLSearchParams({ host: hostId })}#${callId}`);
+  return navigator.locks.request(callsSlot, async () => {
+    const tabId = (await chrome.storage.session.get<Record<string, number>>(callsSlot))[callsSlot];
+    const tab = tabId !== undefined && (await chrome.tabs.update(tabId, { url }).catch(() => undefined)); // It has closed.
+    if (tab) {
+      await chrome.windows.update(tab.windowId, { focused: true });
+    } else {
+      const opened = await chrome.windows.create({ url, type: 'popup', width: 760, height: 680 });
+      await chrome.storage.session.set({ [callsSlot]: opened?.tabs?.[0]?.id });
+    }
+  });
+}
+
 export const attentionOperatorApi = {
+  openCalls: ({ hostId }: { hostId: string }) => openCalls(hostId),
+
+  /** Tells every tab, since an undo back to a point takes in the calls of other chats. */
+  async announceUndo(_: object): Promise<void> {
+    for (const { id } of await chrome.tabs.query({})) {
+      if (id !== undefined) chrome.tabs.sendMessage(id, { name: undoMade }).catch(() => {}); // It shows no chat.
+    }
+  },
+
   /** The window's calls, oldest first. */
   approvals: (_: object) => atDesk(async (desk) => desk.asked),
 

@@ -5,8 +5,8 @@
 import { decode } from '../../web/shared/transport.ts';
 import { type ChatState, type LoopApi, paces, type Switches, stateChanged } from '../loop-messages.ts';
 import { notifyUser, openApproval } from './attention.ts';
-import { bind, chatAt, exclusively, introduce, type Place, placeOf } from './chats.ts';
-import { chooseHost, linkTo } from './hosts.ts';
+import { bind, chatAt, exclusively, hostOfOwnCall, introduce, type Place, placeIn, placeOf } from './chats.ts';
+import { linkTo } from './hosts.ts';
 import { hosts } from './store.ts';
 
 const cap = 25;
@@ -137,19 +137,10 @@ export function autoChatApi(place: Place): LoopApi {
         return firstAttempts[key] ?? 0;
       }),
 
-    async askApproval({ callId }) {
-      const host = await chooseHost((await exclusively(() => chatAt(place))).hostId);
-      await openApproval(host.id, callId);
-    },
+    askApproval: async ({ callId }) => openApproval(await hostOfOwnCall(place, callId), callId),
 
     needUser: async ({ because }) => notifyUser(tabId, 'farhand needs you', because),
   };
-}
-
-async function placeIn(tabId: number): Promise<Place> {
-  const place = await placeOf(await chrome.tabs.get(tabId));
-  if (!place) throw new Error('This tab shows no chat that farhand knows. Open one, or teach it this site.');
-  return place;
 }
 
 /** Whether the chat has calls on the host that it is bound to. If that host is gone, they no longer count. */

@@ -2,12 +2,14 @@
 // so a chat must stay the same caller for life: through reloads, in every tab, and when a new chat
 // is given its address.
 
-import { isFinal } from '../../web/shared/call.ts';
+import { type Call, isFinal } from '../../web/shared/call.ts';
+import { decode, HostError } from '../../web/shared/transport.ts';
 import { toBase64 } from '../base64.ts';
 import { digest } from '../digest.ts';
 import type { Introduction } from '../loop-messages.ts';
 import type { ChatApi } from '../messages.ts';
 import { conversationAt } from '../site.ts';
+import { openCalls } from './attention.ts';
 import { chooseHost, linkTo, versionNotice } from './hosts.ts';
 import { NewChats, shows } from './new-chats.ts';
 import { siteFor } from './sites.ts';
@@ -25,6 +27,12 @@ export async function placeOf(tab: chrome.tabs.Tab): Promise<Place | undefined> 
   const url = new URL(tab.url);
   const site = await siteFor(url);
   return site && { tabId: tab.id, siteId: site.id, conversation: conversationAt(site, url) };
+}
+
+export async function placeIn(tabId: number): Promise<Place> {
+  const place = await placeOf(await chrome.tabs.get(tabId));
+  if (!place) throw new Error('This tab shows no chat that farhand knows. Open one, or teach it this site.');
+  return place;
 }
 
 /** A conversation's name, within the characters and length that the channel allows a caller. */
@@ -80,6 +88,20 @@ async function showsSameChat(tabId: number, place: Place): Promise<boolean> {
 /** Every step here reads and then writes, and messages from several tabs interleave. */
 export const exclusively = <T>(step: () => Promise<T>) => navigator.locks.request('chats', step);
 
+/**
+ * The id of the chat's host, if the call is the chat's own. The extension's windows see every call,
+ * so a page must not be able to put another's before the user.
+ */
+export async function hostOfOwnCall(place: Place, callId: string): Promise<string> {
+  const { caller, hostId } = await exclusively(() => chatAt(place));
+  const host = await chooseHost(hostId);
+  const path = `/v1/calls/${encodeURIComponent(callId)}?wait=0`;
+  const reply = await linkTo(host).request({ chat: caller }, { method: 'GET', path });
+  if (reply.status === 200 && decode<Call>(reply).id === callId) return host.id;
+  if (reply.status >= 500) throw new HostError(reply);
+  throw new Error('The host has no such call of this chat. Look for it under Calls, in the farhand popup.');
+}
+
 export function chatApi(place: Place): ChatApi {
   return {
     async request(request) {
@@ -87,6 +109,8 @@ export function chatApi(place: Place): ChatApi {
       const reply = await linkTo(await chooseHost(hostId)).request({ chat: caller }, request);
       return { status: reply.status, headers: reply.headers, body: toBase64(reply.body) };
     },
+
+    showCall: async ({ callId }) => openCalls(await hostOfOwnCall(place, callId), callId),
 
     notice: async () => versionNotice(await chooseHost((await exclusively(() => chatAt(place))).hostId)),
 

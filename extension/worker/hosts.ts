@@ -1,16 +1,20 @@
 // The paired hosts, and what the extension's own pages may do with them.
 
-import { request } from '../../web/shared/transport.ts';
+import { request, type Transport } from '../../web/shared/transport.ts';
 import { toBase64 } from '../base64.ts';
 import { parsePairingCode } from '../channel/index.ts';
 import { type HostReply, type HostRequest, messageOf } from '../messages.ts';
+import { workspacesOf } from '../workspaces.ts';
 import { dial, Link } from './link.ts';
 import { type Host, hosts } from './store.ts';
 
 /** What the extension's pages show of a host that answers. */
 export interface Reached {
   address: string;
+  /** The path of its default workspace. */
   workspace: string;
+  /** How many more it serves. */
+  otherWorkspaces: number;
   version: string;
   mode: string;
   halted: boolean;
@@ -28,6 +32,11 @@ export function linkTo(host: Host): Link {
   links.set(host.id, link);
   return link;
 }
+
+export const asOperator =
+  (host: Host): Transport =>
+  (sent) =>
+    linkTo(host).request('operator', sent);
 
 function unlink(id: string): void {
   links.get(id)?.close();
@@ -65,15 +74,16 @@ export async function versionNotice(host: Host): Promise<string | undefined> {
 }
 
 async function reach(host: Host): Promise<Reached> {
-  const link = linkTo(host);
-  const get = <T>(path: string) => request<T>((sent) => link.request('operator', sent), 'GET', path);
-  const [{ address }, { workspace, version, mode, halted }, { calls }, notice] = await Promise.all([
-    link.connect(),
+  const get = <T>(path: string) => request<T>(asOperator(host), 'GET', path);
+  const [{ address }, { workspace, version, mode, halted }, { calls }, notice, served] = await Promise.all([
+    linkTo(host).connect(),
     get<Pick<Reached, 'workspace' | 'version' | 'mode' | 'halted'>>('/v1/status'),
     get<{ calls: { id: string }[] }>('/v1/calls?status=pending'),
     versionNotice(host),
+    workspacesOf(asOperator(host)),
   ]);
-  return { address, workspace, version, mode, halted, notice, pending: calls.map(({ id }) => id).reverse() };
+  const pending = calls.map(({ id }) => id).reverse();
+  return { address, workspace, otherWorkspaces: served.length - 1, version, mode, halted, notice, pending };
 }
 
 export const hostOperatorApi = {

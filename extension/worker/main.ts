@@ -5,11 +5,18 @@
 import { type Answer, type Message, messageOf } from '../messages.ts';
 import { attentionOperatorApi } from './attention.ts';
 import { autoChatApi, autoOperatorApi } from './auto.ts';
+import { workspaceOperatorApi } from './chat-workspace.ts';
 import { chatApi, placeOf } from './chats.ts';
 import { hostOperatorApi } from './hosts.ts';
 import { siteChatApi, siteOperatorApi } from './sites.ts';
 
-const operatorApi = { ...hostOperatorApi, ...attentionOperatorApi, ...autoOperatorApi, ...siteOperatorApi };
+const operatorApi = {
+  ...hostOperatorApi,
+  ...attentionOperatorApi,
+  ...autoOperatorApi,
+  ...siteOperatorApi,
+  ...workspaceOperatorApi,
+};
 
 /** What the extension's own pages may ask. */
 export type OperatorApi = typeof operatorApi;

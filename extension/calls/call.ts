@@ -1,0 +1,93 @@
+// One call in the calls window. What can be decided, an approval or an undo, comes first.
+
+import { ApprovalCard } from '../../web/shared/approval.ts';
+import { type Call, formatTime, isFinal, shortCaller } from '../../web/shared/call.ts';
+import { statusBadge } from '../../web/shared/call-rows.ts';
+import { ChangesView, countChanges } from '../../web/shared/changes.ts';
+import { type Child, fill, h } from '../../web/shared/dom.ts';
+import { followCall } from '../../web/shared/follow.ts';
+import { LiveView } from '../../web/shared/live-view.ts';
+import { plan } from '../../web/shared/plan.ts';
+import { request, type Transport } from '../../web/shared/transport.ts';
+import { UndoControl } from '../../web/shared/undo.ts';
+import { visibleText } from '../../web/shared/visible.ts';
+import { transportTo, worker } from '../operator/worker.ts';
+import { pathOf, workspacesOf } from '../workspaces.ts';
+
+export const callLink = (id: string) => `#${id}`;
+
+function section(title: string, ...children: Child[]): HTMLElement {
+  return h('section', { class: 'stack', 'aria-label': title }, h('h2', null, title), ...children);
+}
+
+export class CallView {
+  readonly element = h('div', { class: 'call-view stack' });
+  private readonly transport: Transport;
+  private readonly undo: UndoControl;
+  private readonly output = new LiveView();
+  private card: ApprovalCard | undefined;
+  private shown: Call | undefined;
+
+  constructor(
+    hostId: string,
+    private readonly id: string,
+    private readonly closed: AbortSignal,
+  ) {
+    this.transport = transportTo(hostId);
+    // A toolbar that misses this finds out when its tab next has the focus.
+    const onUndone = () => worker('announceUndo', {}).catch(() => {});
+    this.undo = new UndoControl(this.transport, { link: callLink, onUndone });
+    closed.addEventListener('abort', () => this.card?.close());
+  }
+
+  async refresh(): Promise<void> {
+    const [call, workspaces] = await Promise.all([
+      request<Call>(this.transport, 'GET', `/v1/calls/${encodeURIComponent(this.id)}?wait=0`),
+      workspacesOf(this.transport),
+    ]);
+    this.closed.throwIfAborted();
+    const before = this.shown;
+    this.shown = call;
+    this.undo.update(call);
+    if (!before && call.tool === 'run') this.followOutput();
+    if (before?.status === call.status) return;
+
+    this.card?.close();
+    this.card = call.status === 'pending' ? new ApprovalCard(this.transport, call) : undefined;
+    const body = this.card ? [this.card.element] : this.account(call);
+    fill(this.element, heading(call, pathOf(workspaces, call.workspace_id)), ...body);
+  }
+
+  private followOutput(): void {
+    followCall(this.transport, this.id, {
+      signal: this.closed,
+      onOutput: (bytes, stream) => this.output.write(bytes, stream),
+      onSkip: (count) => this.output.skip(count),
+    }).catch(() => {}); // The view has closed, or the host refuses the call, which `refresh` reports.
+  }
+
+  /** What a call that no longer waits for approval did, or is doing. */
+  private account(call: Call): Child[] {
+    const { id, tool, args, changes, status } = call;
+    const whole = plan(tool, args);
+    const hasScreen = tool === 'run' && (!isFinal(status) || call.output_bytes + (call.stderr_bytes ?? 0) > 0);
+    // Text mostly repeats the output. With none, it is the only place that says what happened.
+    const text = (hasScreen ? call.note : call.text || 'No output.')?.trim();
+    const title = changes && ['Changes', countChanges(changes)].filter(Boolean).join(': ');
+    return [
+      title && section(title, this.undo.element, new ChangesView(this.transport, id).element),
+      whole.hasChildNodes() && section(args?.script ? 'Script' : 'Arguments', whole),
+      section('Output', hasScreen && this.output.element, text && h('pre', { class: 'text muted' }, visibleText(text))),
+    ];
+  }
+}
+
+function heading(call: Call, workspace: string): HTMLElement {
+  const from = h('span', { title: call.caller }, visibleText(shortCaller(call.caller)));
+  return h(
+    'header',
+    { class: 'stack' },
+    h('div', { class: 'row' }, statusBadge(call), h('h2', { class: 'grow' }, visibleText(call.summary))),
+    h('p', { class: 'muted' }, 'From ', from, ` at ${formatTime(call.created_at)}, in `, visibleText(workspace)),
+  );
+}

@@ -1,0 +1,64 @@
+// The calls window: one host's timeline, and a call with its diff and Undo. Its address is
+// calls.html?host=HOST#CALL, and the worker opens it; see worker/attention.ts.
+
+import { approvalStyles } from '../../web/shared/approval.ts';
+import { CallList, callListStyles } from '../../web/shared/call-list.ts';
+import { changesStyles } from '../../web/shared/changes.ts';
+import { fill } from '../../web/shared/dom.ts';
+import liveViewStyles from '../../web/shared/live-view.css';
+import { persist, request, sleep } from '../../web/shared/transport.ts';
+import { undoStyles } from '../../web/shared/undo.ts';
+import { messageOf } from '../messages.ts';
+import { adoptStyles, part } from '../operator/page.ts';
+import { transportTo } from '../operator/worker.ts';
+import { CallView, callLink } from './call.ts';
+
+/** However busy the host, the window costs it only a few reads a second. */
+const restMs = 150;
+
+const hostId = new URLSearchParams(location.search).get('host') ?? '';
+const transport = transportTo(hostId);
+/** Outlives its showings, so that coming back from a call finds the same search and page. */
+const list = new CallList(transport, { link: callLink });
+
+const say = (error?: unknown) => fill(part('#problem'), error !== undefined && messageOf(error));
+
+/** Refreshes a view now and after each change on the host, through any outage, until the host refuses. */
+async function keepLive(view: { refresh(): Promise<void> }, signal: AbortSignal): Promise<never> {
+  // An outage forgets it, since a restarted host may reach the same number in another state.
+  let shown: number | undefined;
+  const poll = async () => {
+    const query = shown === undefined ? 'since=0&wait=0' : `since=${shown}&wait=20`;
+    const { revision } = await request<{ revision: number }>(transport, 'GET', `/v1/changes?${query}`);
+    signal.throwIfAborted();
+    await view.refresh();
+    return revision;
+  };
+  for (;;) {
+    shown = await persist(poll, signal, (error) => {
+      shown = undefined;
+      say(error);
+    });
+    say();
+    await sleep(restMs, signal);
+  }
+}
+
+let showing = new AbortController();
+
+function route(): void {
+  showing.abort();
+  showing = new AbortController();
+  const { signal } = showing;
+  const callId = location.hash.slice(1);
+  const view = callId ? new CallView(hostId, callId, signal) : list;
+  part('#all').hidden = !callId;
+  fill(part('main'), view.element);
+  say();
+  keepLive(view, signal).catch((error) => signal.aborted || say(error));
+}
+
+adoptStyles(approvalStyles + callListStyles + changesStyles + undoStyles + liveViewStyles);
+part('#host').textContent = `on host ${hostId.slice(0, 6)}`;
+addEventListener('hashchange', route);
+route();
