@@ -15,7 +15,14 @@ func (s *Server) undo(c *gin.Context) (call.Call, error) {
 	if err := readJSON(c, smallBody, &body); err != nil {
 		return call.Call{}, err
 	}
-	return s.calls.Undo(c.Request.Context(), callerOf(c), c.Param("id"), body.Since)
+	// Run in a project that is not being served, it must not reach into another.
+	if dir := directoryOf(c); c.Param("id") == call.Latest && c.Query("workspace") == "" && dir != "" && s.benches.Holding(dir) == nil {
+		if id := s.benches.Known(dir); id != "" {
+			_, err := s.benches.Get(id)
+			return call.Call{}, err
+		}
+	}
+	return s.calls.Undo(callerOf(c), c.Param("id"), body.Since)
 }
 
 func (s *Server) changedFiles(c *gin.Context) (gin.H, error) {

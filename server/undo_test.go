@@ -1,6 +1,7 @@
 package server
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -100,5 +101,41 @@ func TestUnprotectedDataCanBeMadeReadOnly(t *testing.T) {
 	ht.Expect(t, h.agent.Call("write", ht.Args{"path": "data/sets/large", "content": ""}), call.Error, "read-only")
 	if h.file("data/sets/large") != "more than ten bytes" {
 		t.Error("the data is gone")
+	}
+}
+
+func TestLatestIsWhatRanLastAndStillStands(t *testing.T) {
+	h := startHost(t, "")
+	approved := h.agent.Call("run", needing("echo p > p", "gpu"))
+	h.agent.Run("echo q > q")
+	h.approve(approved, call.Consent{})
+
+	ht.WriteFile(t, h.path("p"), "the user's")
+	h.undoCall(call.Latest, false) // restores nothing, so the next try is at the same call
+	ht.WriteFile(t, h.path("p"), "p\n")
+	undo := h.undoCall(call.Latest, true)
+	for _, want := range []string{"q\n", "p\nq\n", "q\n"} {
+		if got, undone := h.file("p")+h.file("q"), h.agent.Get(approved.ID).UndoneBy != ""; got != want || undone != (want == "q\n") {
+			t.Errorf("the files hold %q, not %q; marked as undone: %t", got, want, undone)
+		}
+		undo = h.undoCall(undo.ID, false)
+	}
+}
+
+func TestUnsavedCallIsNeverGuessedAt(t *testing.T) {
+	h := startHost(t, "[undo]\nstore_size = '1 MiB'\n")
+	first := h.agent.Run("touch first")
+	unsaved := h.agent.Run("head -c 3000000 /dev/urandom > large")
+	ht.Expect(t, unsaved, call.OK, "cannot be undone", "store_size")
+	ht.Must(t, os.Remove(h.path("large")))
+	ht.WriteFile(t, h.path("mine"), "the user's")
+	h.restart()
+
+	for _, id := range []string{unsaved.ID, call.Latest} {
+		h.operator.Raw("POST", "/v1/calls/"+id+"/undo", "").Refused(t, 409, "could not be saved")
+	}
+	ht.Expect(t, h.undoCall(first.ID, true), call.OK, "Restored 1", unsaved.ID+" changed was not saved")
+	if h.file("mine") == "" {
+		t.Error("the user's file is gone")
 	}
 }

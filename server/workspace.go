@@ -34,14 +34,19 @@ func (s *Server) workspaceFor(c *gin.Context, caller auth.Caller) (string, error
 		}
 		return b.Workspace.ID, nil
 	}
-	directory, _ := url.PathUnescape(c.GetHeader(api.HeaderDirectory))
-	if b := s.benches.Holding(directory); b != nil {
+	if b := s.benches.Holding(directoryOf(c)); b != nil {
 		return b.Workspace.ID, nil
 	}
 	if _, err := s.benches.Get(caller.Workspace); err == nil && doorOf(c.Request) != extensionDoor {
 		return caller.Workspace, nil
 	}
 	return s.benches.Default().Workspace.ID, nil
+}
+
+// directoryOf returns where the operator's command is run, if it says.
+func directoryOf(c *gin.Context) string {
+	directory, _ := url.PathUnescape(c.GetHeader(api.HeaderDirectory))
+	return directory
 }
 
 // benchOf returns the parts of the request's workspace, if that is being served.

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 
 	"github.com/spf13/cobra"
 
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/snapshot"
 )
 
 func undoCommand() *cobra.Command {
@@ -29,6 +31,9 @@ func undoCommand() *cobra.Command {
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), visible(c.Summary+"\n"+c.Text))
 			if c.Changes != nil {
+				if err := printRestored(cmd, host, c); err != nil {
+					return err
+				}
 				fmt.Fprintf(cmd.ErrOrStderr(), "To take this back: farhand undo %s\n", c.ID)
 			}
 			if len(c.Conflicts) > 0 {
@@ -39,4 +44,26 @@ func undoCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&since, "since", false, "also undo every later call in its workspace")
 	return cmd
+}
+
+// printRestored names the first of the files that an undo changed, by their whole paths.
+func printRestored(cmd *cobra.Command, host *api.Client, undo call.Call) error {
+	const shown = 20
+	host.Workspace = undo.Workspace
+	status, err := fetchStatus(cmd.Context(), host)
+	if err != nil {
+		return err
+	}
+	var reply struct{ Changes []snapshot.Change }
+	if err := host.Do(cmd.Context(), http.MethodGet, callPath(undo.ID)+"/changes", nil, &reply); err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, c := range reply.Changes[:min(len(reply.Changes), shown)] {
+		rows = append(rows, []string{"  " + c.Kind, path.Join(status.Workspace, c.Path)})
+	}
+	if len(reply.Changes) > shown {
+		rows = append(rows, []string{"  …"})
+	}
+	return printTable(cmd.OutOrStdout(), rows)
 }

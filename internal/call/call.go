@@ -91,7 +91,10 @@ type Outcome struct {
 	Overlapped []string `json:"overlapped,omitempty"`
 	// DiedAt is about when the host died, if that was before it saw what this call changed.
 	DiedAt store.Time `json:"died_at,omitzero"`
+	// Unsaved marks a call that could write, and has no snapshots.
+	Unsaved bool `json:"unsaved,omitempty"`
 	// These are an undo's.
+	Undid     []string            `json:"undid,omitempty"`
 	Restored  *int                `json:"restored,omitempty"`
 	Conflicts []snapshot.Conflict `json:"conflicts,omitzero"`
 	// With status error, the code and the HTTP status that go with the cause.

@@ -48,6 +48,9 @@ type Dispatcher struct {
 	admission sync.Mutex
 	halted    atomic.Bool // changed under admission
 
+	// undoing is held from choosing what to undo until that is done.
+	undoing sync.Mutex
+
 	mu    sync.Mutex
 	live  map[string]*entry // calls that are not final, or not yet stored as final
 	rules []policy.Rule

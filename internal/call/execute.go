@@ -66,7 +66,7 @@ func (d *Dispatcher) doBetweenSnapshots(ctx context.Context, action tool.Action,
 	if unsaved == nil {
 		unsaved = d.snapshotAfter(e, env.Bench)
 	}
-	if unsaved != nil {
+	if unsaved != nil && d.giveUpSnapshots(e) {
 		result.Text = joinLines(result.Text, fmt.Sprintf("[this call cannot be undone: %v]", fault.From(unsaved)))
 	}
 	return result, err

@@ -102,6 +102,6 @@ func (e *entry) info() tool.JobInfo {
 func (c Call) info() tool.JobInfo {
 	return tool.JobInfo{
 		ID: c.ID, Status: string(c.Status), Summary: c.Summary, Bare: c.Bare, Cols: c.Cols,
-		ExitCode: c.ExitCode, Duration: time.Duration(c.DurationMS) * time.Millisecond,
+		ExitCode: c.ExitCode, Duration: c.duration(),
 	}
 }

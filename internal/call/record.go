@@ -69,6 +69,10 @@ func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
 	if c.span.Before == c.span.After { // no snapshot is kept for a call that changed nothing
 		c.span = snapshot.Span{}
 	}
+	var began int64
+	if c.span.Before != "" || c.Unsaved {
+		began = c.StartedAt.UnixMilli()
+	}
 	usage := encode(e.samples())
 	stored := int64(len(c.Text) + len(c.Note) + len(usage))
 	for _, image := range c.Images {
@@ -79,9 +83,9 @@ func (d *Dispatcher) conclude(e *entry, c Call) []store.Statement {
 	}
 	return []store.Statement{
 		store.Stmt(`UPDATE calls SET status = ?1, outcome = ?2, text = ?3, note = ?4,
-			snapshot_before = ?7, snapshot_after = ?8, weight = ?9, usage = ?10,
+			snapshot_before = ?7, snapshot_after = ?8, weight = ?9, usage = ?10, began = ?11,
 			stored_bytes = ?5 + ifnull((SELECT octet_length(args) FROM call_args WHERE call_id = ?6), 0) WHERE id = ?6`,
-			c.Status, encode(c.Outcome), c.Text, c.Note, stored, c.ID, c.span.Before, c.span.After, c.weight, usage),
+			c.Status, encode(c.Outcome), c.Text, c.Note, stored, c.ID, c.span.Before, c.span.After, c.weight, usage, began),
 		store.Stmt(`UPDATE call_args SET frozen = NULL WHERE call_id = ? AND frozen IS NOT NULL`, c.ID),
 	}
 }

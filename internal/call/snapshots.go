@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func (d *Dispatcher) snapshotBefore(ctx context.Context, e *entry, b *workbench.
 	d.overlap(e)
 	id, err := b.Snapshots.Take(ctx)
 	if err == nil {
-		err = d.DB.Write(store.Stmt(`UPDATE calls SET snapshot_before = ? WHERE id = ?`, id, e.id))
+		err = d.DB.Write(store.Stmt(`UPDATE calls SET snapshot_before = ?, began = ? WHERE id = ?`, id, e.snapshot().StartedAt, e.id))
 	}
 	if err == nil {
 		e.update(func() { e.call.span.Before = id })
@@ -138,30 +139,48 @@ func (d *Dispatcher) snapshotAfter(e *entry, b *workbench.Bench) error {
 	return err
 }
 
-// finishSnapshots takes the second snapshot of the calls that the last host
-// left without one. What changed after that host was last seen is the user's.
-func (d *Dispatcher) finishSnapshots(calls []Call, lastSeen time.Time) {
+// giveUpSnapshots records that a call's changes are not known. If that is only
+// because the host is shutting down, the next host finds them out.
+func (d *Dispatcher) giveUpSnapshots(e *entry) (forGood bool) {
+	e.writing.Store(false)
+	e.update(func() {
+		c := &e.call
+		if forGood = d.ctx.Err() == nil || c.span.Before == ""; forGood {
+			c.span, c.Unsaved = snapshot.Span{}, true
+		} else {
+			c.DiedAt = store.Now()
+		}
+	})
+	return forGood
+}
+
+// finishSnapshots takes the second snapshot of the calls that an earlier host
+// left without one. The caller holds undoing.
+func (d *Dispatcher) finishSnapshots() error {
+	calls, err := store.Query(d.DB, scanCall, `SELECT `+columns+`, text, note FROM calls
+		WHERE began > 0 AND snapshot_before != '' AND snapshot_after = '' AND status != ?`, Running)
 	for _, c := range calls {
-		b, err := d.Benches.Get(c.Workspace)
-		if err != nil {
+		b, unserved := d.Benches.Get(c.Workspace)
+		if unserved != nil {
 			continue
 		}
-		if c.DiedAt.IsZero() {
-			c.DiedAt = store.At(slices.MaxFunc([]time.Time{lastSeen, c.StartedAt.Time}, time.Time.Compare).Add(upkeepInterval * 5 / 4))
-		}
 		e := d.finishedEntry(c)
-		_ = d.snapshotAfter(e, b) // then the call stays without, and says so when it is undone
-		if err := d.DB.Write(d.conclude(e, e.snapshot())...); err != nil {
-			d.Log.Error("a lost call's changes could not be recorded", "call", c.ID, "error", err)
+		if d.snapshotAfter(e, b) != nil {
+			if d.ctx.Err() != nil {
+				break
+			}
+			d.giveUpSnapshots(e)
 		}
+		err = errors.Join(err, d.DB.Write(d.conclude(e, e.snapshot())...))
 		d.Changed()
 	}
+	return err
 }
 
 // pruneSnapshots drops those that no call in the history needs.
 func (d *Dispatcher) pruneSnapshots(b *workbench.Bench) error {
 	spans, err := store.Query(d.DB, func(rows *sql.Rows, s *snapshot.Span) error { return rows.Scan(&s.Before, &s.After) },
-		`SELECT snapshot_before, snapshot_after FROM calls WHERE snapshot_before != '' AND workspace = ? ORDER BY seq DESC`, b.Workspace.ID)
+		`SELECT snapshot_before, snapshot_after FROM calls WHERE began > 0 AND workspace = ? ORDER BY began DESC`, b.Workspace.ID)
 	if err != nil {
 		return err
 	}

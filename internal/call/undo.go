@@ -1,12 +1,14 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/fault"
@@ -22,14 +24,22 @@ const (
 	Latest = "latest"
 
 	maxConflicts, shownConflicts = 1000, 20
+
+	// longCall is how long a call must have run for the user to have worked meanwhile.
+	longCall = 30 * time.Second
 )
 
 // Undo takes back what a call did to its workspace or, with since, what it and
 // every later call there did. An undo is a call of its own, with snapshots, so
-// it can be undone in turn. It is returned once it is final, or ctx has ended.
-func (d *Dispatcher) Undo(ctx context.Context, operator auth.Caller, id string, since bool) (_ Call, err error) {
+// it can be undone in turn. It is returned once it is final.
+func (d *Dispatcher) Undo(operator auth.Caller, id string, since bool) (_ Call, err error) {
 	if !operator.Operator {
 		return Call{}, ErrOperatorOnly
+	}
+	d.undoing.Lock()
+	defer d.undoing.Unlock()
+	if err := d.finishSnapshots(); err != nil { // their workspace may have been added since start-up
+		return Call{}, err
 	}
 	if id == Latest {
 		if id, err = d.latestChange(operator.Workspace); err != nil {
@@ -55,44 +65,59 @@ func (d *Dispatcher) Undo(ctx context.Context, operator auth.Caller, id string, 
 	if e, _, err = d.admit(operator, request, &undo{d, calls}, plan); err != nil {
 		return Call{}, err
 	}
-	e.await(ctx, Status.Final)
+	e.await(context.Background(), Status.Final) // closing the dispatcher stops it
 	return e.view(), nil
 }
 
 func (d *Dispatcher) latestChange(workspace string) (string, error) {
-	id, err := one(store.Query(d.DB, store.Column[string], `SELECT id FROM calls
-		WHERE snapshot_before != '' AND workspace = ? AND weight = ? AND undone_by = '' AND tool != ? ORDER BY seq DESC LIMIT 1`, workspace, changed, undoTool))
-	if errors.Is(err, errNoRecord) {
+	c, err := one(store.Query(d.DB, scanCall, `SELECT `+columns+`, '', '' FROM calls
+		WHERE began > 0 AND workspace = ? AND (weight = ? OR snapshot_before = '') AND undone_by = '' AND tool != ?
+		ORDER BY began DESC, seq DESC LIMIT 1`, workspace, changed, undoTool))
+	switch {
+	case errors.Is(err, errNoRecord):
 		return "", fault.New(http.StatusConflict, "nothing_to_undo", "no finished call in this workspace has changes left to undo")
+	case err == nil && c.duration() >= longCall:
+		return "", fault.New(http.StatusConflict, "long_call",
+			"the latest call ran for %v, so its changes include whatever you changed in that time; look at them in the dashboard, and then name it: farhand undo %s",
+			c.duration().Round(time.Second), c.ID)
 	}
-	return id, err
+	return c.ID, err
 }
 
-// undoable returns the calls whose changes an undo takes back, newest first.
+func (c Call) duration() time.Duration { return time.Duration(c.DurationMS) * time.Millisecond }
+
+// undoable returns the calls that an undo is about, the latest to begin first.
 func (d *Dispatcher) undoable(target Call, since bool) (calls []Call, err error) {
 	if target.expired {
 		return nil, errPruned
 	}
+	b, err := d.Benches.Get(target.Workspace)
+	if err != nil {
+		return nil, err
+	}
 	if calls = []Call{target}; since {
+		// A call that waited for approval began later than it was made.
 		calls, err = store.Query(d.DB, scanCall, `SELECT `+columns+`, '', '' FROM calls
-			WHERE snapshot_before != '' AND workspace = ? AND seq >= (SELECT seq FROM calls WHERE id = ?) ORDER BY seq DESC`, target.Workspace, target.ID)
+			WHERE began > 0 AND workspace = ? AND began >= ? ORDER BY began DESC, seq DESC`, target.Workspace, cmp.Or(target.StartedAt, target.CreatedAt))
 		if err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range calls {
-		if !c.Status.Final() {
+		switch {
+		case !c.Status.Final():
 			return nil, fault.New(http.StatusConflict, "still_running", "call %[1]s is not over, and may change more; end it first with `farhand stop %[1]s`", c.ID)
-		}
-		if c.span.Before != "" && c.span.After == "" {
-			return nil, fault.New(http.StatusConflict, "no_snapshot", "what call %s changed is not known yet; try again in a moment, and see `farhand status` if this stays", c.ID)
+		case c.Unsaved && !since:
+			return nil, fault.New(http.StatusConflict, "no_snapshot", "the workspace could not be saved around call %s, so it cannot be undone; its text says why", c.ID)
+		case c.weight != unchanged:
+			if _, err := b.Snapshots.Changes(c.span.Before, c.span.After); err != nil {
+				return nil, explainPruned(err)
+			}
 		}
 	}
-	if calls = slices.DeleteFunc(calls, func(c Call) bool { return c.weight == unchanged }); len(calls) == 0 {
+	if calls = slices.DeleteFunc(calls, func(c Call) bool { return c.weight == unchanged && !c.Unsaved }); len(calls) == 0 {
 		return nil, fault.New(http.StatusConflict, "nothing_to_undo", "call %s changed nothing that undo keeps", target.ID)
 	}
-	// A call that waited for approval began later than it was made.
-	slices.SortStableFunc(calls, func(a, b Call) int { return b.StartedAt.Compare(a.StartedAt.Time) })
 	return calls, nil
 }
 
@@ -125,28 +150,51 @@ func (u *undo) Do(ctx context.Context, env *tool.Env) (result tool.Result, err e
 		defer func() { result.Text = joinLines(result.Text, watch.End()) }()
 	}
 	var spans []snapshot.Span
-	var marks []store.Statement
+	var unsaved []snapshot.Conflict
+	var undid []string
 	for _, c := range u.calls {
+		if c.Unsaved {
+			unsaved = append(unsaved, snapshot.Conflict{Path: ".", Why: "what call " + c.ID + " changed was not saved"})
+			continue
+		}
 		c.span.NotAfter = c.DiedAt.Time
-		spans = append(spans, c.span)
-		marks = append(marks,
-			store.Stmt(`UPDATE calls SET undone_by = '' WHERE undone_by = ? AND snapshot_before != ''`, c.ID),
-			store.Stmt(`UPDATE calls SET undone_by = ? WHERE id = ?`, env.ID, c.ID))
+		spans, undid = append(spans, c.span), append(undid, c.ID)
 	}
 	report, err := env.Snapshots.Restore(ctx, spans)
+	if report.Restored == 0 && len(report.Conflicts) > 0 {
+		undid = nil // so that trying again means the same calls
+	}
+	report.Conflicts = append(unsaved, report.Conflicts...)
+	e := u.d.liveEntry(env.ID)
+	e.update(func() {
+		e.call.Restored, e.call.Undid = &report.Restored, undid
+		e.call.Conflicts = append([]snapshot.Conflict{}, report.Conflicts[:min(len(report.Conflicts), maxConflicts)]...)
+	})
 	result.Text = u.describe(report)
-	u.d.liveEntry(env.ID).recordRestore(report)
 	if err != nil {
 		return result, fmt.Errorf("the undo is not finished, and can be run again: %w", explainPruned(err))
 	}
-	return result, u.d.DB.Write(marks...)
+	return result, u.d.DB.Write(u.d.markUndone(undid, env.ID)...)
 }
 
-func (e *entry) recordRestore(report snapshot.Report) {
-	e.update(func() {
-		e.call.Restored = &report.Restored
-		e.call.Conflicts = append([]snapshot.Conflict{}, report.Conflicts[:min(len(report.Conflicts), maxConflicts)]...)
-	})
+// markUndone returns the statements that mark calls as undone by an undo, or as
+// standing if by is empty. The calls that an undo among them undid go the other way.
+func (d *Dispatcher) markUndone(ids []string, by string) (marks []store.Statement) {
+	if by == "" { // redone oldest first, as they were first done
+		ids = slices.Clone(ids)
+		slices.Reverse(ids)
+	}
+	for _, id := range ids {
+		marks = append(marks, store.Stmt(`UPDATE calls SET undone_by = ? WHERE id = ?`, by, id))
+		switch c, err := d.load(id); {
+		case err != nil: // it has expired
+		case by == "":
+			marks = append(marks, d.markUndone(c.Undid, id)...)
+		default:
+			marks = append(marks, d.markUndone(c.Undid, "")...)
+		}
+	}
+	return marks
 }
 
 func (u *undo) describe(report snapshot.Report) string {
@@ -164,6 +212,9 @@ func (u *undo) describe(report snapshot.Report) string {
 		others := slices.DeleteFunc(slices.Clone(c.Overlapped), func(id string) bool {
 			return slices.ContainsFunc(u.calls, func(undone Call) bool { return undone.ID == id })
 		})
+		if c.duration() >= longCall {
+			lines = append(lines, fmt.Sprintf("Call %s ran for %v. What you changed in that time was undone too.", c.ID, c.duration().Round(time.Second)))
+		}
 		if len(others) > 0 {
 			lines = append(lines, fmt.Sprintf("Call %s overlapped with %s. What they changed while it ran was undone too.", c.ID, strings.Join(others, ", ")))
 		}

@@ -28,7 +28,14 @@ func (d *Dispatcher) recover() error {
 	if err != nil {
 		return err
 	}
+	lastSeen, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT ifnull((SELECT CAST(value AS INTEGER) FROM flags WHERE name = 'last_seen'), 0)`))
+	if err != nil {
+		return err
+	}
 	for _, c := range running {
+		// What changed after the host was last seen, and the tick that it missed, is the user's.
+		alive := max(lastSeen.Sub(c.StartedAt.Time), 0)
+		c.DurationMS, c.DiedAt = alive.Milliseconds(), store.At(c.StartedAt.Add(alive+upkeepInterval*5/4))
 		e := d.finishedEntry(c)
 		os.RemoveAll(tool.ScriptDir(d.folder(c.ID)))
 		if l, err := e.logs(); err == nil {
@@ -51,14 +58,7 @@ func (d *Dispatcher) recover() error {
 		}
 	}
 	d.expireApprovals()
-
-	lastSeen, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT ifnull((SELECT CAST(value AS INTEGER) FROM flags WHERE name = 'last_seen'), 0)`))
-	if err != nil {
-		return err
-	}
-	unfinished, err := store.Query(d.DB, scanCall, `SELECT `+columns+`, text, note FROM calls WHERE snapshot_before != '' AND snapshot_after = ''`)
-	d.workers.Go(func() { d.finishSnapshots(unfinished, lastSeen.Time) })
-	return err
+	return nil
 }
 
 // thaw rebuilds a pending call's action.
@@ -77,6 +77,13 @@ func (d *Dispatcher) thaw(c Call) (tool.Action, error) {
 func (d *Dispatcher) keepHouse() {
 	ticker := time.NewTicker(upkeepInterval)
 	defer ticker.Stop()
+	d.workers.Go(func() { // it waits for the first snapshot, which may be slow
+		d.undoing.Lock()
+		defer d.undoing.Unlock()
+		if err := d.finishSnapshots(); err != nil {
+			d.Log.Error("a lost call's changes could not be recorded", "error", err)
+		}
+	})
 	var pruned time.Time
 	for {
 		if time.Since(pruned) >= pruneInterval {
@@ -160,5 +167,5 @@ func (d *Dispatcher) expire(id string) error {
 		store.Stmt(`DELETE FROM audit WHERE call_id = ?`, id),
 		store.Stmt(`DELETE FROM call_args WHERE call_id = ?`, id),
 		store.Stmt(`DELETE FROM calls WHERE id = ? AND key IS NULL`, id),
-		store.Stmt(`UPDATE calls SET expired = 1, stored_bytes = 0, summary = '', snapshot_before = '', snapshot_after = '', usage = '[]', text = ?, note = '' WHERE id = ?`, expiredText, id))
+		store.Stmt(`UPDATE calls SET expired = 1, stored_bytes = 0, summary = '', snapshot_before = '', snapshot_after = '', began = 0, usage = '[]', text = ?, note = '' WHERE id = ?`, expiredText, id))
 }

@@ -101,6 +101,12 @@ func (s *Set) Holding(path string) *Bench {
 	return nil
 }
 
+// Known returns the id of the innermost workspace, served or not, that holds a path, or "".
+func (s *Set) Known(path string) string {
+	ids, _ := store.Query(s.DB, store.Column[string], `SELECT id FROM workspaces WHERE instr(? || '/', path || '/') = 1 ORDER BY length(path) DESC`, workspace.RealPath(path))
+	return append(ids, "")[0]
+}
+
 // Find returns the bench of a workspace by its id, or by a path in it.
 func (s *Set) Find(name string) (*Bench, error) {
 	if b := s.Holding(name); b != nil {

@@ -61,6 +61,7 @@ CREATE TABLE calls (
     -- The workspace around a call that changed it, or that may yet.
     snapshot_before TEXT NOT NULL DEFAULT '',
     snapshot_after  TEXT NOT NULL DEFAULT '',
+    began        INTEGER NOT NULL DEFAULT 0, -- when it started, if an undo of later calls must know of it
     weight       INTEGER NOT NULL DEFAULT 0, -- it changed nothing (0), only git's index (1), or more (2)
     undone_by    TEXT NOT NULL DEFAULT '',
     outcome      TEXT NOT NULL DEFAULT '{}', -- JSON: exit code, times, sizes, approval
@@ -71,7 +72,7 @@ CREATE TABLE calls (
 CREATE UNIQUE INDEX calls_by_key ON calls (caller, key) WHERE key IS NOT NULL;
 CREATE INDEX calls_by_caller ON calls (caller, seq);
 CREATE INDEX calls_by_status ON calls (status, seq);
-CREATE INDEX calls_with_snapshots ON calls (workspace, seq, snapshot_before, snapshot_after, weight, undone_by) WHERE snapshot_before != '';
+CREATE INDEX calls_that_wrote ON calls (workspace, began, seq, snapshot_before, snapshot_after, weight, undone_by) WHERE began > 0;
 CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE expired = 0;
 
 -- Arguments can be megabytes. Apart from calls, they are written only once.
