@@ -33,8 +33,10 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 types: $(NODE_MODULES)
 	npx tsc
 
+# The race detector slows the start of every call, so the test of a thousand runs whole without it.
 test-go: test-programs
-	go test -race ./...
+	go test -race -short ./...
+	go test -run TestNothingLeaks ./server
 
 test-unit: $(NODE_MODULES)
 	$(NODE_TEST) $$(find extension web -name '*.test.mjs')
