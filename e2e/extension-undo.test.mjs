@@ -135,6 +135,7 @@ test('through a relay, the extension', async (t) => {
 
     await run(page, 1, 'pending');
     await (await approvalWindow(context)).getByText(second).waitFor();
+    await popup.bringToFront(); // A tab that is behind paints seldom, and a click waits for that.
     await button(popup, 'Calls').click();
     const window = await callsWindow(t);
     await window.getByRole('link', { name: /touch asked/ }).click();
