@@ -33,9 +33,10 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 types: $(NODE_MODULES)
 	npx tsc
 
-# The race detector slows the start of every call, so the test of a thousand runs whole without it.
+# What -short leaves out is many times slower under the race detector, and runs without it.
 test-go: test-programs
 	go test -race -short ./...
+	go test ./internal/command ./internal/termtext
 	go test -run TestNothingLeaks ./server
 
 test-unit: $(NODE_MODULES)

@@ -282,6 +282,9 @@ func TestOrdinaryCallsPass(t *testing.T) {
 func fill(piece string) string { return strings.Repeat(piece, 1<<20/len(piece)) }
 
 func TestLargeScriptsAreReadToTheEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs are large")
+	}
 	defer debug.SetMaxStack(debug.SetMaxStack(32 << 20))
 	for _, piece := range []string{"echo some words\n", "true && ", "cat x | ", "a=$a$a.;", "cd dir;", "for i in a b; do x; done\n"} {
 		expect(t, extended, []string{"a=x;" + fill(piece) + "reboot"}, nil)
@@ -292,6 +295,9 @@ func TestLargeScriptsAreReadToTheEnd(t *testing.T) {
 }
 
 func TestDeepScriptsAreRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs are large")
+	}
 	defer debug.SetMaxStack(debug.SetMaxStack(32 << 20))
 	for _, script := range []string{
 		fill("( "), fill("$("), fill("{ "), fill("${a:-"), fill("if "), "((" + fill("("), "[[ " + fill("! "), fill("eval "), fill("sudo "),

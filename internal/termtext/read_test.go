@@ -74,6 +74,9 @@ func TestSummaryNamesTheCutExactly(t *testing.T) {
 }
 
 func TestHintsReachEverything(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs are large")
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		var want strings.Builder
 		for i, n := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 7, 40, 900, 12_000}), 1, 6).Draw(t, "lengths") {
@@ -100,6 +103,9 @@ func TestLongProgressCollapses(t *testing.T) {
 }
 
 func TestNoCutShowsPartOfASecret(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs are large")
+	}
 	secret := regexp.MustCompile(`(?s)BEGIN.*?END|tok_Z{40}`)
 	o := Options{Job: "j", Mask: func(s string) string { return secret.ReplaceAllString(s, "[masked]") }}
 	key, token := "BEGIN\n"+strings.Repeat("ZZZZZZZZ\n", 30)+"END\n", "tok_"+strings.Repeat("Z", 40)+" "

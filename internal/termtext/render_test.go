@@ -158,6 +158,9 @@ func TestGrowingOutputShowsEachCharacterOnce(t *testing.T) {
 }
 
 func TestLongTextInOtherEncodings(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs are large")
+	}
 	var text strings.Builder
 	for i := range 9000 {
 		fmt.Fprintf(&text, "Ошибка %d\n", i)
