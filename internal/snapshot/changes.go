@@ -17,8 +17,8 @@ type Change struct {
 	AfterMode   string `json:"after_mode"`
 }
 
-// Changes lists what differs, each directory before its contents. It may be
-// nothing even for different IDs, if only what is left out came or went.
+// Changes lists what differs, each directory before its contents. What is left
+// out is listed if it went, but not if it came, so different IDs may give nothing.
 func (s *Store) Changes(before, after ID) ([]Change, error) {
 	from, err := s.catalog.get(before)
 	if err != nil {

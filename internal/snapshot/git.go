@@ -2,9 +2,43 @@ package snapshot
 
 import (
 	"context"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// These match paths within a git directory, at any depth for the sake of its
+// worktrees and submodules. HEAD's log counts as a ref, since it alone shows
+// that the user has left the branch that a call committed to.
+var (
+	gitRef   = regexp.MustCompile(`/(HEAD|packed-refs)$|/(refs|reftable)/`)
+	gitState = regexp.MustCompile(`/(refs|reftable|logs|rebase-merge|rebase-apply|sequencer|worktrees)(/|$)|` +
+		`/(\w*HEAD|packed-refs|index|sharedindex\.\w+|shallow|\w+MSG|MERGE_\w+|AUTO_MERGE)$`)
+)
+
+// holdGitState keeps a repository from being left part old and part new. HEAD,
+// the refs and the index make sense only together, so if a ref cannot go back,
+// none of them does.
+func (p *plan) holdGitState() {
+	held := map[string]bool{}
+	for path, why := range p.conflicts {
+		if repository := gitDirOf(path); repository != "" && why != whyRenamed && gitRef.MatchString(path[len(repository):]) {
+			held[repository] = true
+		} else if why == whyChanged && isGitIndex(path) {
+			p.conflicts[path] = whyIndex
+		}
+	}
+	isHeld := func(path string) bool {
+		repository := gitDirOf(path)
+		return held[repository] && gitState.MatchString(path[len(repository):])
+	}
+	maps.DeleteFunc(p.actions, func(path string, _ action) bool { return isHeld(path) })
+	maps.DeleteFunc(p.conflicts, func(path, _ string) bool { return isHeld(path) })
+	for repository := range held {
+		p.conflicts[repository] = whyRefs
+	}
+}
 
 // spareRepositories takes from p the deletions that could break a repository.
 // A commit of the user's may point to an object that a call added, without
@@ -63,6 +97,11 @@ func gitDirOf(path string) string {
 		return path[:i+len(".git")]
 	}
 	return ""
+}
+
+func isGitIndex(path string) bool {
+	repository := gitDirOf(path)
+	return repository != "" && strings.HasSuffix(path, "/index") && !gitRef.MatchString(path[len(repository):])
 }
 
 // isGitObject takes a path within a git directory. Submodules and LFS keep

@@ -11,16 +11,20 @@ const (
 	whyChanged     = "it has changed since"
 	whyChangedLate = "it was changed after the host stopped"
 	whyLeftOut     = "undo leaves it out, so it stays as it is"
-	whyNoCopy      = "undo left it out at the time, so there is no copy"
+	whyNoCopy      = "undo left it out at the time, so no copy was kept"
+	whyRenamed     = "it may be the only copy of something that undo leaves out, under a new name; move it back or delete it"
 	whyNotEmpty    = "the folder holds files that are newer, or that undo leaves out"
 	whyNoFolder    = "its folder has been removed or replaced since"
 	whyRepository  = "the repository has been used since"
+	whyRefs        = "a branch or HEAD has moved since, so HEAD, the refs, their logs and the index all stay as they are"
+	whyIndex       = "other changes have been staged since; run `git reset` so that the next commit does not bring back what was undone"
 )
 
 // A step is what one span did to one path.
 type step struct {
 	before, after entry
 	notAfter      time.Time
+	renamed       bool // after may be something left out, under a new name
 }
 
 // An action turns what was found at a path into what is wanted there.
@@ -50,7 +54,7 @@ func (s *Store) plan(ctx context.Context, spans []Span) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		want, why := rewind(found, steps[path])
+		want, why := rewind(found, steps[path], s.sameStaging(path, found))
 		if why != "" {
 			p.conflicts[path] = why
 		}
@@ -58,6 +62,8 @@ func (s *Store) plan(ctx context.Context, spans []Span) (*plan, error) {
 			p.actions[path] = action{path, found, want}
 		}
 	}
+	p.foldRenamed()
+	p.holdGitState()
 	return p, s.spareRepositories(ctx, p, origin)
 }
 
@@ -81,35 +87,56 @@ func (s *Store) steps(spans []Span) (map[string][]step, entry, error) {
 			}
 		}
 	}
-	steps := map[string][]step{}
+	steps, origin := map[string][]step{}, before[len(spans)-1].root
 	for i, span := range spans {
-		err := s.objects.diff(".", before[i].root, after[i].root, func(path string, b, a entry) {
-			steps[path] = append(steps[path], step{b, a, span.NotAfter})
+		var all []difference
+		err := s.objects.compare(".", before[i].root, after[i].root, func(path string, b, a entry) {
+			all = append(all, difference{path, b, a})
 		})
 		if err != nil {
 			return nil, entry{}, err
 		}
+		renamed, err := s.renamed(all)
+		if err != nil {
+			return nil, entry{}, err
+		}
+		for _, d := range all {
+			if differs(d.path, d.before, d.after) && !s.cameAndWent(d, origin) {
+				steps[d.path] = append(steps[d.path], step{d.before, d.after, span.NotAfter, renamed[d.path]})
+			}
+		}
 	}
-	return steps, before[len(spans)-1].root, nil
+	return steps, origin, nil
 }
 
 // rewind takes a path back through its steps for as far as each finds what it
-// left. If that is not all the way, it says why.
-func rewind(found sighting, steps []step) (state entry, why string) {
+// left. If that is not all the way, it says why. Versions that are alike
+// differ in nothing that a person did.
+func rewind(found sighting, steps []step, alike func(a, b entry) bool) (state entry, why string) {
 	state = found.entry
-	if state == steps[len(steps)-1].before && state.omit == covered {
+	// What a later span moved on or deleted must come back, if it is the only copy.
+	onlyCopy := slices.ContainsFunc(steps, func(st step) bool { return st.renamed })
+	if state == steps[len(steps)-1].before && state.omit == covered && !onlyCopy {
 		return state, ""
 	}
 	for _, st := range steps {
 		switch {
+		case st.after.kind == absent && st.before.omit != covered && state.kind == st.before.kind && state.size == st.before.size:
+			why = "" // it has been put back, or made again
 		case st.before.omit != covered:
 			why = whyNoCopy
 		case state == st.before:
 			why = ""
+		case st.renamed:
+			return state, whyRenamed
 		case state.omit != covered && !st.lockedOut(state):
 			why = whyLeftOut
-		case state != st.after:
-			why = whyChanged
+		case state != st.after && !alike(state, st.after):
+			if alike(state, st.before) {
+				why = ""
+			} else if !alike(st.before, st.after) {
+				why = whyChanged
+			}
 		case st.mayBeTheUsers(found):
 			why = whyChangedLate
 		default:

@@ -12,10 +12,21 @@ import (
 
 // builtIn are folders that a tool can make again. Names that often hold a
 // person's work too, such as build, dist and vendor, are not among them.
-var builtIn = []string{
-	"node_modules/", "bower_components/", ".pnpm-store/", ".next/", ".nuxt/", ".svelte-kit/", ".turbo/", ".parcel-cache/",
-	".venv/", "venv/", "__pycache__/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/", ".tox/", ".nox/",
-	"**/target/debug/", "**/target/release/", ".gradle/", ".dart_tool/", ".zig-cache/", ".cache/",
+var builtIn = append([]string{
+	"node_modules/", "bower_components/", ".pnpm-store/", ".venv/", "venv/", ".cache/",
+}, disposable...)
+
+// disposable are those that tools delete and make again unasked, so that their going is no news.
+var disposable = []string{
+	".next/", ".nuxt/", ".svelte-kit/", ".turbo/", ".parcel-cache/",
+	"__pycache__/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/", ".tox/", ".nox/",
+	"**/target/debug/", "**/target/release/", ".gradle/", ".dart_tool/", ".zig-cache/",
+}
+
+func isDisposable(folder string) bool {
+	return slices.ContainsFunc(disposable, func(line string) bool {
+		return strings.HasSuffix("/"+folder+"/", "/"+strings.TrimPrefix(line, "**/"))
+	})
 }
 
 // policy decides what is left out. It never changes, so a verdict holds for as
@@ -68,7 +79,10 @@ func (p *policy) judge(name string, st stamp) entry {
 	inGit := strings.Contains("/"+name, "/.git/")
 	switch {
 	case !inGit && name != "." && p.excludes(name, e.kind == dir):
-		return entry{kind: e.kind, omit: excluded}
+		if e.kind == dir {
+			return entry{kind: dir, omit: excluded, hash: identity(st)}
+		}
+		return entry{kind: e.kind, omit: excluded, size: e.size}
 	case e.kind == special:
 		return entry{kind: special, omit: unreadable}
 	case e.kind == link:

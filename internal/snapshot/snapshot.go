@@ -7,7 +7,7 @@
 // A snapshot is a tree of objects named by their hashes (tree.go, objects.go).
 // Every Take looks at every file's stamp (scan.go), because notifications miss
 // writes through a mapping or another hard link. A restore first decides each
-// path (plan.go, git.go) and then writes (restore.go, writer.go).
+// path (plan.go, leftout.go, git.go) and then writes (restore.go, writer.go).
 //
 // The workspace may be hostile and changing, so it is reached only through a
 // folder, one name at a time, which follows no link and waits for no FIFO.
@@ -46,7 +46,8 @@ type Options struct {
 	Changed func()
 }
 
-// ID names a snapshot. Equal trees have equal IDs.
+// ID names a snapshot. Equal trees have equal IDs, unless a folder that is left out
+// has been made anew.
 type ID string
 
 // Status describes the latest snapshot or, until Ready, the first one's progress.

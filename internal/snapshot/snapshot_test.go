@@ -73,7 +73,7 @@ func TestLeavingOutIsNotAChange(t *testing.T) {
 	if got, want := f.Unprotected(), []Large{{"big", 10}, {"node_modules/a", 10}, {"sub/data/a", 10}}; !slices.Equal(got, want) {
 		t.Errorf("unprotected are %v, want %v", got, want)
 	}
-	f.expectChanges(f.call("touch data/b y.log node_modules/b sub/data/b; rm x.log"), "added node_modules/b, added sub/data/b")
+	f.expectChanges(f.call("touch data/b y.log node_modules/b sub/data/b; rm x.log"), "added node_modules/b, added sub/data/b, deleted x.log")
 
 	shrunk := f.call("echo 1 >big")
 	f.expectChanges(shrunk, "changed big")

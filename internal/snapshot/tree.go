@@ -26,7 +26,7 @@ type omission byte
 
 const (
 	covered  omission = iota
-	excluded          // by a pattern; it has no mode or size
+	excluded          // by a pattern; it has no mode, and a folder has its identity for a hash
 	tooLarge
 	unreadable
 )
@@ -42,7 +42,7 @@ type entry struct {
 
 // own returns e without what lies inside it, for comparing one path alone.
 func (e entry) own() entry {
-	if e.kind == dir {
+	if e.hasTree() {
 		e.hash = hash{}
 	}
 	return e
@@ -106,15 +106,22 @@ func (o *objects) lookup(e entry, path string) (entry, error) {
 	return e, nil
 }
 
-// diff visits each path at or below path that differs, parents first. It reads
-// only the trees that differ.
+// diff visits each path at or below path that counts as changed, parents first.
 func (o *objects) diff(path string, before, after entry, visit func(path string, before, after entry)) error {
+	return o.compare(path, before, after, func(path string, before, after entry) {
+		if differs(path, before, after) {
+			visit(path, before, after)
+		}
+	})
+}
+
+// compare visits each path whose entry is not the same, and the folders above
+// it. It reads only the trees that differ.
+func (o *objects) compare(path string, before, after entry, visit func(path string, before, after entry)) error {
 	if before == after {
 		return nil
 	}
-	if differs(before, after) {
-		visit(path, before.own(), after.own())
-	}
+	visit(path, before.own(), after.own())
 	if before.kind == after.kind && before.omit != after.omit {
 		return nil // one side's contents are unknown, not missing
 	}
@@ -134,14 +141,18 @@ func (o *objects) diff(path string, before, after entry, visit func(path string,
 			b, a, was, is = was[0], is[0], was[1:], is[1:]
 		}
 		if b.entry != a.entry {
-			err = o.diff(join(path, max(b.name, a.name)), b.entry, a.entry, visit)
+			err = o.compare(join(path, max(b.name, a.name)), b.entry, a.entry, visit)
 		}
 	}
 	return err
 }
 
-// differs reports whether something that undo covers is known to have changed.
-func differs(a, b entry) bool {
+// differs reports whether something that undo covers is known to have changed
+// from a to b, or something that it leaves out has gone.
+func differs(path string, a, b entry) bool {
+	if a.kind != b.kind && missed(path, a) {
+		return true
+	}
 	if a.omit != covered {
 		a, b = b, a
 	}
