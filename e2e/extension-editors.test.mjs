@@ -31,7 +31,7 @@ const html = (path) => `<!doctype html>
   <textarea hidden></textarea>
   <div class="question"><textarea>being edited</textarea></div>
   <div class="answer"><div class="code"></div></div>
-  <div id="box"></div><button id="send">Send</button><input id="files" type="file" multiple hidden>
+  <div id="box"></div><input id="other"><button id="send">Send</button><input id="files" type="file" multiple hidden>
   ${path === '/monaco' ? '<link rel="stylesheet" href="/monaco.css"><script src="/monaco.js"></script>' : '<script src="/client.js"></script>'}`;
 
 const result = [
@@ -98,6 +98,30 @@ for (const [name, launch] of Object.entries(browsers)) {
         assert.equal(await state(), `my draft\n\n${result}\n\n${result}`);
         assert.equal(await probe(page, 'text'), await state());
         assert.equal(await probe(page, 'hasTyped'), true);
+      });
+
+      await t.test(`${kind} leaves the user typing where they were, and never on a fence`, async () => {
+        const box = '#box :is(textarea, [contenteditable="true"])';
+        const typeAround = async (field, before, after) => {
+          await open(kind);
+          await page.click(field);
+          await page.keyboard.type(before);
+          if (field === box) await until(async () => (await state()) === before, 'the draft');
+          await probe(page, 'append', result);
+          await page.keyboard.type(after);
+        };
+        const holds = async (expected) => {
+          await until(async () => (await state()).length >= expected.length, 'the typing');
+          assert.equal(await state(), expected);
+        };
+        await typeAround('#other', 'a se', 'arch');
+        assert.equal(await page.$eval('#other', ({ value }) => value), 'a search');
+        assert.equal(await probe(page, 'hasTyped'), true);
+        await holds(result);
+        await typeAround(box, 'also', ' this');
+        await holds(`also this\n\n${result}`);
+        await typeAround(box, '', 'next');
+        await holds(`${result}\nnext`);
       });
     }
 
@@ -179,6 +203,22 @@ for (const [name, launch] of Object.entries(browsers)) {
       assert.deepEqual(await probe(page, 'blocks'), [{ text: script, whole: true }]);
       await page.evaluate(() => window.code.dispatch({ changes: { from: window.code.state.doc.length, insert: '!' } }));
       assert.deepEqual(await probe(page, 'blocks'), [{ text: `${script}!`, whole: true }]);
+    });
+
+    await t.test('CodeMirror markup is whole only with no view and nothing left out', async () => {
+      const wholeAfter = async (text, change) => {
+        await open('none');
+        await page.evaluate((text) => window.mountCodeMirror(text), text);
+        await page.evaluate(`{ const content = document.querySelector('.cm-content'); ${change} }`);
+        const [block] = await probe(page, 'blocks');
+        return block.whole && block.text;
+      };
+      const short = '#farhand run a1\n\n\ttab  two\n#farhand end a1';
+      const copy = 'window.code.dom.replaceWith(window.code.dom.cloneNode(true))';
+      assert.equal(await wholeAfter(short, copy), short);
+      assert.equal(await wholeAfter(short.replace('tab', 'line\n'.repeat(2000)), copy), false);
+      assert.equal(await wholeAfter(short.replace('tab', 'x'.repeat(50_000)), copy), false);
+      assert.equal(await wholeAfter(short, 'content.renamed = content.cmTile; delete content.cmTile'), false);
     });
 
     await t.test('E07 Monaco is read from its model, and refused where the page hides that', async () => {

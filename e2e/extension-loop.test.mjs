@@ -60,12 +60,14 @@ test('the loop', async (t) => {
     return page;
   };
 
-  // These two wait on the product's own long clocks, so they begin now and are judged last.
+  // These wait on the product's own long clocks, so they begin now and are judged last.
   const slow = await handsOff(t, '/c/slow');
   const long = runBlock('a1', `echo begun; ${waitFor('slow')}; echo ended`);
   await stream(slow, hello, answer('m1', long, runBlock('a2', 'touch after-slow')));
   const stuck = await handsOff(t, '/c/stuck');
   await stream(stuck, hello, answer('m1', runBlock('a1', 'touch stuck')) + stop);
+  const stuckInProse = await handsOff(t, '/c/stuck-prose');
+  await stream(stuckInProse, hello, assistant('m1', 'All done.') + stop);
 
   await t.test('only a real click turns a switch on, beside the warning', async (t) => {
     const dock = dockOf(await open(t, '/c/forged'));
@@ -310,6 +312,10 @@ test('the loop', async (t) => {
     assert.ok(!exists('stuck'));
     await toolbar(stuck).click('Run');
     await toolbar(stuck).reaches('ok');
+  });
+
+  await t.test('a stuck sign on an answer with no call is reported', async () => {
+    await dockOf(stuckInProse).shows(/has no call and has stopped growing/);
   });
 
   await t.test('E23 a long call shows its progress, returns running, and reports again at its end', async () => {

@@ -59,6 +59,19 @@ test('finding blocks', async (t) => {
     assert.deepEqual(texts, Array(shapes.length).fill(lines.join('\n')));
   });
 
+  await t.test("no-break spaces become spaces where they are the page's, and stay where they are meant", async () => {
+    const block = (opening, body) => `#farhand${opening}\n${body}\n#farhand end a1`.replaceAll('~', '\u00a0');
+    for (const [shown, read] of [
+      [block(' run a1', 'echo~hi'), block(' run a1', 'echo hi')],
+      [block('~run~a1', 'echo ~hi'), block(' run a1', 'echo  hi')],
+      [block(' run a1', 'echo 5~km'), block(' run a1', 'echo 5~km')],
+      [block(' run a1 cwd="a~b"', 'ls'), block(' run a1 cwd="a~b"', 'ls')],
+    ]) {
+      await show(answer('m1', `<pre><code>${shown}</code></pre>`));
+      assert.equal((await blocks('chatgpt'))[0].text, read);
+    }
+  });
+
   await t.test('calls are picked out by content, and a call written as prose is refused', async () => {
     const picked = [
       '# FAR\u200bHAND run a1',

@@ -80,6 +80,13 @@ test('saved pages', {
       await page.evaluate(finder);
       assert.deepEqual(await page.evaluate(census, site), { counts: saved.counts, codeBlocks: saved.codeBlocks });
 
+      // Z.ai's CodeMirror is static here, and so whole. Monaco's markup never is.
+      const refused = await page.evaluate(
+        (site) => window.finder.codeIn(site, document.body).filter(({ whole }) => !whole).length,
+        site,
+      );
+      assert.equal(refused, await page.locator('.monaco-editor').count());
+
       await page.evaluate(plant, [site, runBlock('a1', 'true')]);
       const { assistantCodeBlocks, composer } = saved.counts;
       await toolbar(page, assistantCodeBlocks - 1).element.waitFor({ state: 'attached' });
@@ -94,7 +101,7 @@ test('saved pages', {
         await composer.append(text);
         return composer.text();
       };
-      if (composer) assert.match(await page.evaluate(fill, [site, 'one\n  two']), /one\s*\n\s+two/);
+      if (composer) assert.match(await page.evaluate(fill, [site, 'one\n  two\n\tthree']), /one\s*\n\s+two\s+three/);
     });
   }
 });

@@ -1,4 +1,4 @@
-// Editors render only the lines, and the parts of lines, near the screen, and nothing in the markup
+// Editors render only the lines, and the parts of lines, near the screen, and nothing in their markup
 // proves that none is missing. The whole text is in the editor's model, which only a script in the
 // page's own world can see. The two worlds talk through events, which are synchronous, and in
 // strings, which are all that Firefox lets across.
@@ -7,28 +7,39 @@ import type { Code } from './reader.ts';
 
 const questionEvent = 'farhand:model?';
 const answerEvent = 'farhand:model';
+const staticEvent = 'farhand:static';
 
 const reason =
   'Only part of this block may be in the page, and its editor does not give up the rest, so it cannot be run. ' +
   'Reload the page; or copy the block into the message box, select it there and choose "Run selection".';
 
-/** The text of the editor at `element`, or else the lines on screen, marked as not whole. */
+/**
+ * The text of the editor at `element`, or else the lines on screen. Those are whole only if the
+ * page's world vouches that no editor draws them; its silence proves nothing.
+ */
 export function readModel(element: Element, linesOnScreen: () => string[]): Code {
-  let text: unknown;
+  let answer: CustomEvent | undefined;
   const listener = (event: Event) => {
-    text = (event as CustomEvent).detail;
+    answer = event as CustomEvent;
   };
-  element.addEventListener(answerEvent, listener);
+  for (const type of [answerEvent, staticEvent]) element.addEventListener(type, listener);
   element.dispatchEvent(new Event(questionEvent));
-  element.removeEventListener(answerEvent, listener);
-  return typeof text === 'string' ? { text, whole: true } : { text: linesOnScreen().join('\n'), whole: false, reason };
+  for (const type of [answerEvent, staticEvent]) element.removeEventListener(type, listener);
+  if (typeof answer?.detail === 'string') return { text: answer.detail, whole: true };
+  const text = linesOnScreen().join('\n');
+  return answer?.type === staticEvent ? { text, whole: true } : { text, whole: false, reason };
 }
 
 /** The half that runs in the page's world. */
-export function serveModels(textOf: (element: Element) => string | undefined): void {
+export function serveModels(
+  textOf: (element: Element) => string | undefined,
+  isStatic: (element: Element) => boolean,
+): void {
   const answer = ({ target }: Event) => {
-    const detail = target instanceof Element ? textOf(target) : undefined;
-    if (detail !== undefined) target?.dispatchEvent(new CustomEvent(answerEvent, { detail }));
+    if (!(target instanceof Element)) return;
+    const detail = textOf(target);
+    if (detail !== undefined) target.dispatchEvent(new CustomEvent(answerEvent, { detail }));
+    else if (isStatic(target)) target.dispatchEvent(new Event(staticEvent));
   };
   document.addEventListener(questionEvent, answer, { capture: true });
 }

@@ -1,5 +1,5 @@
 // Monaco. Even when every line is on screen its markup will not do: tabs are drawn as spaces, and
-// wrapped lines as separate ones.
+// wrapped lines as separate ones. Nor can a static copy be told from an editor whose model is hidden.
 
 import { readModel } from './model.ts';
 import type { CodeReader } from './reader.ts';

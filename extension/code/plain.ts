@@ -1,4 +1,5 @@
 import type { CodeReader } from './reader.ts';
+import { restoreSpaces } from './spaces.ts';
 import { textIn } from './text.ts';
 
 /** What highlighters put among the code that is no part of it. */
@@ -7,5 +8,5 @@ const furniture = 'button, style, svg, .linenumber, .line-number, .line-numbers-
 /** Code that is all in the document. */
 export const plain: CodeReader = {
   accepts: () => true,
-  read: (element) => ({ text: textIn(element, furniture), whole: true }),
+  read: (element) => ({ text: restoreSpaces(textIn(element, furniture)), whole: true }),
 };

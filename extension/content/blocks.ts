@@ -1,7 +1,9 @@
 // Finds the code blocks that may hold calls. Whether they do is for the host to say.
 
+import { textIn } from '../code/text.ts';
 import { anyOf, type Site } from '../site.ts';
 import { callsIn, messageId, type PlacedCode, partsOf } from './answer.ts';
+import { Identities, type Unnamed } from './identities.ts';
 import { type Message, Outline } from './outline.ts';
 
 export interface Block extends PlacedCode {
@@ -41,6 +43,7 @@ interface Turn {
 }
 
 let current: Outline<Reading> | undefined;
+let identities = new Identities();
 
 function outlineOf(site: Site): Outline<Reading> {
   if (current?.site !== site) {
@@ -61,6 +64,7 @@ export const findPanelElements = (site: Site): Element[] => outlineOf(site).pane
 export function forgetPage(): void {
   current?.close();
   current = undefined;
+  identities = new Identities();
 }
 
 function turnsOf(messages: Message[]): Turn[] {
@@ -84,8 +88,13 @@ function readAnswer(site: Site, message: Element): Reading {
   return { name: messageId(site, message), calls, candidates };
 }
 
+/** A prompt's words, without its buttons, whose captions change. */
+export function wordsOf(prompt: Element): string {
+  return textIn(prompt, 'button, [role="button"]').replace(/\s+/g, '');
+}
+
 function readPrompt(prompt: Element): Reading {
-  return { name: prompt.textContent.replace(/\s+/g, ''), calls: [], candidates: [] };
+  return { name: wordsOf(prompt), calls: [], candidates: [] };
 }
 
 /** Sites compare answers in layouts that no record foresees, but nearly always in columns. */
@@ -125,7 +134,8 @@ export function findBlocks(site: Site): Block[] {
     return `${count}${name}`;
   };
 
-  const blocks: Block[] = [];
+  const blocks: Omit<Block, 'identity'>[] = [];
+  const unnamed: Unnamed[] = [];
   for (const { prompt, answers } of turnsOf(outline.messages)) {
     const isLastTurn = answers.at(-1) === last;
     const readings = answers.map((answer) => {
@@ -138,26 +148,32 @@ export function findBlocks(site: Site): Block[] {
     const rivals = marked.length > 1 ? marked : isLastTurn && hasCalls ? sideBySide(answers) : [];
 
     for (const { answer, name, calls } of readings) {
-      // Where a site gives no id, the words that the message answers stand in. Unlike a position,
-      // they stay the same when older messages are loaded or dropped.
-      const origin = JSON.stringify(name ?? (prompt && outline.reading(prompt, () => readPrompt(prompt)).name) ?? '');
-      const answerKey = numbered(origin);
+      const origin = name ?? (prompt && outline.reading(prompt, () => readPrompt(prompt)).name) ?? '';
+      const answerKey = numbered(JSON.stringify(origin));
       for (const { code, content } of calls) {
         const index = rivals.findIndex((rival) => rival.contains(code.element));
         const rival = index >= 0;
         const newest = answer === last || (rival && isLastTurn);
+        const streaming = writing.has(answer) || (newest && writing.has(last));
+        unnamed.push({ answer, origin, content, hasId: name !== undefined, streaming });
         blocks.push({
           ...code,
-          identity: numbered(`[${origin},${content}]`),
           author,
           message: rivals[index] ?? answer,
           messageKey: rival ? `${answerKey}/${index}` : answerKey,
           newest,
           rival,
-          streaming: writing.has(answer) || (newest && writing.has(last)),
+          streaming,
         });
       }
     }
   }
-  return blocks;
+  const names = identities.assign(unnamed);
+  return blocks.map((block, index) => ({ ...block, identity: names[index] ?? '' }));
+}
+
+/** Whether a block is still in the page. It is about to be acted on, so from now on it keeps its identity. */
+export function holdBlock(site: Site, identity: string): boolean {
+  identities.hold(identity);
+  return findBlocks(site).some((block) => block.identity === identity);
 }

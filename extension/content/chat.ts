@@ -2,7 +2,7 @@
 // address alone does not say, and gives each a Thread of its own.
 
 import { stateChanged } from '../loop-messages.ts';
-import type { Site } from '../site.ts';
+import { anyOf, type Site } from '../site.ts';
 import type { Composer } from './composer.ts';
 import { Sight } from './sight.ts';
 import { Thread } from './thread.ts';
@@ -25,14 +25,16 @@ export class Chat {
     this.visit = (conversation && unnamed) || new Visit();
     unnamed = undefined;
     chrome.runtime.onMessage.addListener(this.onMessage);
-    addEventListener('click', this.onClick, { capture: true, signal: this.closing.signal });
+    const options = { capture: true, signal: this.closing.signal };
+    addEventListener('click', this.onClick, options);
+    addEventListener('keydown', this.onKey, options);
   }
 
   scan(): void {
     const sight = new Sight(this.site);
     let isReplacement = false;
     if (!this.visit.covers(sight, this.conversation !== '')) {
-      this.visit = new Visit();
+      this.visit = this.visit.next(this.conversation !== '');
       isReplacement = this.thread !== undefined;
       this.thread?.close();
       this.thread = undefined;
@@ -68,10 +70,19 @@ export class Chat {
   };
 
   /** The button that stops an answer is, or holds, the sign that one is being written. */
-  private readonly onClick = ({ target }: Event) => {
+  private readonly onClick = ({ target, isTrusted }: Event) => {
     const control = target instanceof Element ? target.closest('button, [role="button"]') : null;
     const { streaming, assistant } = this.site.selectors;
     const isSign = (selector: string) => control?.matches(selector) || control?.querySelector(selector);
     if (streaming.some(isSign) && !assistant.some((selector) => control?.closest(selector))) this.visit.abandon();
+    else if (isTrusted && target instanceof Node && this.composer.sendButton()?.contains(target)) this.visit.prompt();
+  };
+
+  /** On many sites Escape stops an answer, and Enter sends. An input method keeps both keys for itself. */
+  private readonly onKey = ({ key, target, isTrusted, isComposing, shiftKey }: KeyboardEvent) => {
+    if (!isTrusted || isComposing) return;
+    if (key === 'Escape') this.visit.abandon();
+    if (key !== 'Enter' || shiftKey || !(target instanceof Element)) return;
+    if (target.closest(anyOf(this.site.selectors.composer)) && this.composer.text().trim()) this.visit.prompt();
   };
 }

@@ -2,7 +2,7 @@
 
 import { sleep } from '../../web/shared/transport.ts';
 import type { Editor } from '../editors/editor.ts';
-import { editorFor, write } from '../editors/index.ts';
+import { editorFor, isAtFence, write } from '../editors/index.ts';
 import { anyOf, type Site } from '../site.ts';
 
 /** How long after the last key the user counts as still typing. */
@@ -22,6 +22,12 @@ function isEnabled(button: Element): boolean {
   return !byClass && !button.closest(':disabled, [aria-disabled="true"]');
 }
 
+function bringsText(event: Event): boolean {
+  if (!(event instanceof KeyboardEvent)) return true;
+  const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
+  return [...event.key].length === 1 && !isShortcut && !event.isComposing;
+}
+
 async function within<T>(ms: number, look: () => T): Promise<T> {
   const deadline = performance.now() + ms;
   let found = look();
@@ -31,7 +37,9 @@ async function within<T>(ms: number, look: () => T): Promise<T> {
 
 export class Composer {
   private readonly closing = new AbortController();
+  /** When the user last typed in any field, and in this one. */
   private typedAt = Number.NEGATIVE_INFINITY;
+  private editedAt = Number.NEGATIVE_INFINITY;
   private isWriting = false;
   private hasUploads = false;
   private lastSeen: Element | undefined;
@@ -39,14 +47,21 @@ export class Composer {
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly site: Site) {
-    const noteTyping = ({ isTrusted, target }: Event) => {
-      const isHere = target instanceof Element && target.closest(anyOf(site.selectors.composer));
-      if (isTrusted && isHere && !this.isWriting) this.typedAt = performance.now();
+    const listen = (types: string[], listener: (event: Event) => void) => {
+      const options = { capture: true, passive: true, signal: this.closing.signal };
+      const byUser = (event: Event) => event.isTrusted && !this.isWriting && listener(event);
+      for (const type of types) addEventListener(type, byUser, options);
     };
+    const isHere = ({ target }: Event) => target instanceof Element && target.closest(anyOf(site.selectors.composer));
     // Not "input", which our own insertions fire too. An editor that takes a paste fires neither.
-    for (const type of ['beforeinput', 'paste']) {
-      addEventListener(type, noteTyping, { capture: true, passive: true, signal: this.closing.signal });
-    }
+    listen(['beforeinput', 'paste'], (event) => {
+      this.typedAt = performance.now();
+      if (isHere(event)) this.editedAt = this.typedAt;
+    });
+    // By "beforeinput" an editor has already settled where the text goes.
+    listen(['keydown', 'paste', 'compositionstart'], (event) => {
+      if (bringsText(event) && isHere(event)) this.stepOffFence();
+    });
   }
 
   close(): void {
@@ -72,7 +87,7 @@ export class Composer {
     return { chars, lines: this.find()?.editor.maxLines ?? 320 };
   }
 
-  /** The time since the user last typed in it. */
+  /** The time since the user last typed, in any field: a write may borrow the focus. */
   idleMs(): number {
     return performance.now() - this.typedAt;
   }
@@ -91,7 +106,7 @@ export class Composer {
   /** Waits for an enabled button, clicks it once, and sees the box empty. */
   async send(): Promise<void> {
     const { name } = this.site;
-    const { typedAt } = this;
+    const { editedAt } = this;
     if (!this.text().trim()) throw new Error(`The message box of ${name} is empty, so nothing was sent.`);
     const patience = this.hasUploads ? uploadMs : sendMs;
     this.hasUploads = false;
@@ -104,7 +119,7 @@ export class Composer {
       const fault = this.sendButton() ? 'stayed disabled' : 'was not found';
       throw new Error(`The send button of ${name} ${fault}. Send the message yourself.`);
     }
-    if (this.typedAt !== typedAt || location.href !== href) {
+    if (this.editedAt !== editedAt || location.href !== href) {
       throw new Error('The message or the chat changed, so nothing was sent. Send it yourself when it is ready.');
     }
     button.click();
@@ -142,6 +157,14 @@ export class Composer {
     return this.matches(this.site.selectors.send).find(
       (button) => isShown(button) && !button.matches(stop) && !button.querySelector(stop),
     );
+  }
+
+  /** Gives what the user is about to type a line of its own, if it would join a result's fence. */
+  private stepOffFence(): void {
+    const box = this.find();
+    if (box?.element.contains(document.activeElement) && isAtFence(box.editor, box.element)) {
+      box.editor.breakLine(box.element);
+    }
   }
 
   private async write(text: string): Promise<void> {

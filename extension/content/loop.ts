@@ -14,7 +14,7 @@ import { findObstacle } from './obstacle.ts';
 import type { Outbox } from './outbox.ts';
 import type { Panel } from './panel.ts';
 import type { Sight } from './sight.ts';
-import type { Visit } from './visit.ts';
+import { stuckMs, type Visit } from './visit.ts';
 
 const stepMs = 250;
 const searchMs = 2_000;
@@ -97,7 +97,9 @@ export class Loop {
     if (this.isStepping || !this.state || !sight) return;
     if (!this.isOn) {
       this.searched = undefined;
-      if (!sight.isWriting && !parts.closed.aborted) parts.visit.settle();
+      if (parts.closed.aborted) return;
+      parts.visit.isAdrift = false;
+      if (!sight.isWriting) parts.visit.settle();
       return;
     }
     this.isStepping = true;
@@ -136,8 +138,13 @@ export class Loop {
     if (obstacle) return this.stop(obstacle);
     if (visit.isAbandoned) return this.stop('You stopped the answer, so its calls were not run.', false);
     if (sight.isWriting) {
-      if (!panels.some((panel) => panel.isStuck)) return this.say('The model is writing');
-      return this.plead('The site still shows its answer as being written. If it is complete, click Run.');
+      if (panels.some((panel) => panel.isStuck)) {
+        return this.plead('The site still shows its answer as being written. If it is complete, click Run.');
+      }
+      // A model may think for long before its first word.
+      const isStuck = !hasCalls && performance.now() - visit.grewAt > (sight.answerLength ? stuckMs : silenceMs);
+      if (!isStuck) return this.say('The model is writing');
+      return this.plead('The answer has no call and has stopped growing, but the site shows it as being written.');
     }
     if (panels.length < blocks.length || panels.some((panel) => panel.isLoading)) {
       const trouble = panels.find((panel) => panel.trouble)?.trouble;
@@ -191,7 +198,7 @@ export class Loop {
       outbox.holds() === 'results';
 
     if (outbox.isBusy) return;
-    if (outbox.holds() === 'nothing') return this.lastPlea ? undefined : this.say('');
+    if (outbox.holds() === 'nothing') return this.idle(panels);
     if (!this.state?.autoSend) return this.plead('A result is in the message box, for you to send.');
     if (composer.idleMs() < typingMs) return this.say('Paused while you type');
     if (outbox.holds() === 'mixed')
@@ -210,6 +217,25 @@ export class Loop {
       this.say('Waiting for the answer');
       await composer.send();
     }
+  }
+
+  /** There is nothing to run or send. That is a stall if a scroll or a reload has broken the chain of turns. */
+  private async idle(panels: Panel[]): Promise<void> {
+    const { outbox, visit } = this.parts;
+    if (this.lastPlea) return;
+    if (visit.isAdrift) {
+      return this.plead(
+        'The page moved away while the model was answering. Go to its answer, and click Run on any call.',
+      );
+    }
+    const ranEarlier = panels.flatMap((panel) => panel.runners).filter((runner) => runner.past.last);
+    const isLeftOver = ranEarlier.length > 0 && ranEarlier.every((runner) => runner.isAnswered);
+    if (this.state?.autoSend && isLeftOver && !outbox.isUsed && !visit.quiet.sawSign) {
+      return this.plead(
+        'The last result has not been sent. Click Insert if it is not in the message box, and send it.',
+      );
+    }
+    this.say('');
   }
 
   private say(activity: string): void {

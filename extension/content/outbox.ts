@@ -13,6 +13,8 @@ const essence = (text: string) => text.replace(/[\s`]+/g, '');
 export class Outbox {
   private queue: Promise<unknown> = Promise.resolve();
   private adding = 0;
+  /** Whether a result has gone into the composer through this outbox. */
+  isUsed = false;
 
   constructor(
     private readonly composer: Composer,
@@ -77,5 +79,6 @@ export class Outbox {
     this.holds(); // Forgets what the user has sent or deleted, which could pass for a part of this.
     await this.composer.append(text);
     this.visit.inserted.push(essence(text));
+    this.isUsed = true;
   }
 }

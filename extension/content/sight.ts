@@ -1,7 +1,7 @@
 // The conversation as one scan found it, and how to tell whether two scans found the same one.
 
 import type { Site } from '../site.ts';
-import { type Block, findBlocks, findMessages, isStreaming } from './blocks.ts';
+import { type Block, findBlocks, findMessages, isStreaming, wordsOf } from './blocks.ts';
 
 const isProperPrefix = (start: string, text: string) => text.length > start.length && text.startsWith(start);
 
@@ -10,17 +10,18 @@ export class Sight {
   readonly answers: Element[] = [];
   readonly blocks: Block[];
   readonly isWriting: boolean;
-  /** The length of the answer that is being written. */
-  readonly written: number | undefined;
+  /** The length of the answer that ends the page. Undefined if a prompt ends it. */
+  readonly answerLength: number | undefined;
   /** The words of the last two prompts, since a re-render replaces their elements. */
   private readonly lastWords: string[];
 
   constructor(site: Site) {
-    for (const { element, byUser } of findMessages(site)) (byUser ? this.prompts : this.answers).push(element);
+    const messages = findMessages(site);
+    for (const { element, byUser } of messages) (byUser ? this.prompts : this.answers).push(element);
     this.blocks = findBlocks(site);
     this.isWriting = isStreaming(site);
-    this.written = this.isWriting ? this.answers.at(-1)?.textContent.length : undefined;
-    this.lastWords = this.prompts.slice(-2).map((prompt) => prompt.textContent);
+    this.answerLength = messages.at(-1)?.byUser ? undefined : this.answers.at(-1)?.textContent.length;
+    this.lastWords = this.prompts.slice(-2).map(wordsOf);
   }
 
   get isEmpty(): boolean {
@@ -45,17 +46,29 @@ export class Sight {
   }
 
   hasPromptsOf(earlier: Sight): boolean {
-    return this.prompts.length === earlier.prompts.length && this.lastWords.at(-1) === earlier.lastWords.at(-1);
+    return this.prompts.length === earlier.prompts.length && this.hasLastPromptOf(earlier);
+  }
+
+  hasLastPromptOf(earlier: Sight): boolean {
+    return this.lastWords.at(-1) === earlier.lastWords.at(-1);
   }
 
   shows({ identity }: Block): boolean {
     return this.blocks.findLast((block) => block.identity === identity) !== undefined;
   }
 
-  showsStartOf({ messageKey, text }: Block): boolean {
+  /** Whether the block's own element of the page held the same text, under whatever identity. */
+  showsInPlace({ message, text }: Block): boolean {
+    return this.blocks.some((block) => block.message === message && block.text === text);
+  }
+
+  showsStartOf({ message, messageKey, text }: Block): boolean {
     return this.blocks.some(
       (part) =>
-        part.streaming && part.whole && part.messageKey === messageKey && isProperPrefix(part.text.trim(), text.trim()),
+        part.streaming &&
+        part.whole &&
+        (part.message === message || part.messageKey === messageKey) &&
+        isProperPrefix(part.text.trim(), text.trim()),
     );
   }
 }

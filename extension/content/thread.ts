@@ -2,7 +2,7 @@
 // starts ends when it is closed, so nothing of one conversation can land in the next.
 
 import type { Site } from '../site.ts';
-import { type Block, findBlocks, findPanelElements } from './blocks.ts';
+import { type Block, findPanelElements, holdBlock } from './blocks.ts';
 import type { Composer } from './composer.ts';
 import { Dock } from './dock.ts';
 import { Host } from './host.ts';
@@ -11,12 +11,10 @@ import { Loop } from './loop.ts';
 import { Outbox } from './outbox.ts';
 import { Panel, type Source } from './panel.ts';
 import type { Sight } from './sight.ts';
-import type { Visit } from './visit.ts';
+import { stuckMs, type Visit } from './visit.ts';
 
 /** How long a block must stay the same to count as finished. */
 const settleMs = 250;
-/** The same, while the site says that it is still writing: such signs can get stuck. */
-const stuckMs = 30_000;
 
 interface Setting {
   site: Site;
@@ -34,8 +32,8 @@ export class Thread {
   private readonly loop: Loop;
   private readonly dock: Dock;
   private readonly limit = limiter(4);
-  /** By block identity, each with the message that it was last seen in. */
-  private readonly shown = new Map<string, { panel: Panel; message: Element }>();
+  /** By block identity. */
+  private readonly shown = new Map<string, Panel>();
   private readonly selections: Panel[] = [];
   /** When each block that has no panel yet was first seen as it is now, and whether as part of a rewritten answer. */
   private unsettled = new Map<string, { since: number; wasRewritten: boolean }>();
@@ -51,7 +49,7 @@ export class Thread {
     this.outbox = new Outbox(composer, visit, closed);
     this.loop = new Loop({
       ...{ site, host, composer, visit, closed, outbox: this.outbox },
-      panelOf: ({ identity }) => this.shown.get(identity)?.panel,
+      panelOf: ({ identity }) => this.shown.get(identity),
       onChange: (state, activity) => this.dock.showState(state, activity),
     });
     this.dock = new Dock({
@@ -66,9 +64,9 @@ export class Thread {
     this.introduce(sight);
     this.dropGone(blocks);
     for (const { block, wasRewritten } of this.settle(blocks.filter(({ identity }) => !this.shown.has(identity)))) {
-      this.shown.set(block.identity, { panel: this.panelFor(block, wasRewritten), message: block.message });
+      this.shown.set(block.identity, this.panelFor(block, wasRewritten));
     }
-    for (const block of blocks) this.shown.get(block.identity)?.panel.placeAfter(block.element);
+    for (const block of blocks) this.shown.get(block.identity)?.placeAfter(block.element);
     this.removeCopies();
     this.dock.show(this.setting.composer.exists());
     this.loop.see(sight);
@@ -97,7 +95,7 @@ export class Thread {
   }
 
   private get panels(): Panel[] {
-    return [...[...this.shown.values()].map(({ panel }) => panel), ...this.selections];
+    return [...this.shown.values(), ...this.selections];
   }
 
   /** Tells the worker what the page shows, whenever its finished blocks change. */
@@ -118,22 +116,13 @@ export class Thread {
   }
 
   private dropGone(blocks: Block[]): void {
-    const present = new Map(blocks.map((block) => [block.identity, block]));
-    for (const [identity, shown] of this.shown) {
-      const block = present.get(identity);
-      const isRewritten =
-        this.setting.visit.isRewriting &&
-        block?.streaming &&
-        block.newest &&
-        block.message !== shown.message &&
-        !this.namesMessages;
-      if (block && (!isRewritten || shown.panel.isStuck)) {
-        shown.message = block.message;
-        continue;
-      }
-      for (const runner of shown.panel.runners) this.setting.visit.attempts.set(runner.past.key, runner.nextNumber);
-      this.setting.visit.departed.add(identity);
-      shown.panel.close();
+    const { visit } = this.setting;
+    const present = new Set(blocks.map(({ identity }) => identity));
+    for (const [identity, panel] of this.shown) {
+      if (present.has(identity)) continue;
+      for (const runner of panel.runners) visit.attempts.set(runner.past.key, runner.nextNumber);
+      visit.departed.add(identity);
+      panel.close();
       this.shown.delete(identity);
     }
   }
@@ -148,7 +137,7 @@ export class Thread {
     const refusal = block.whole
       ? undefined
       : (block.reason ?? 'Only part of this block is in the page, so it cannot be run.');
-    const isCurrent = () => findBlocks(site).some((other) => other.identity === identity);
+    const isCurrent = () => holdBlock(site, identity);
     return this.open({ text, identity, element, refusal, isStuck: streaming, earlierAttempts }, isCurrent);
   }
 
@@ -173,7 +162,7 @@ export class Thread {
     let soonest = Number.POSITIVE_INFINITY;
     const finished = blocks.flatMap((block) => {
       const seen = earlier.get(block.identity) ?? { since: now, wasRewritten: false };
-      seen.wasRewritten ||= block.newest && this.setting.visit.isRewriting;
+      seen.wasRewritten ||= block.newest && this.setting.visit.isRewritten;
       // A block that is done may stand above much that is still coming.
       if (block.streaming && block.newest) seen.since = Math.max(seen.since, this.setting.visit.grewAt);
       const wait = seen.since + (block.streaming ? stuckMs : settleMs) - now;

@@ -8,6 +8,10 @@ import type { Block } from './blocks.ts';
 import type { Sight } from './sight.ts';
 
 const marksSent = 20;
+/** How long after the user sends a message its answer may first show, and count as new for that alone. */
+const promptedMs = 10_000;
+/** How long an answer may stand still while the site says that it is writing: such signs can get stuck. */
+export const stuckMs = 30_000;
 
 export class Visit {
   /** Not `randomUUID`, which a site served over plain HTTP lacks. */
@@ -17,6 +21,13 @@ export class Visit {
   private atRest: Sight | undefined;
   private writtenAt = 0;
   private sawSign = false;
+  private promptedAt = Number.NEGATIVE_INFINITY;
+  /** Of the answer that is being written, or has just been: it was seen to get longer. */
+  private hasGrown = false;
+  /** Of the same: it was seen to be asked for, or to be missing under its prompt. */
+  private wasAwaited = false;
+  /** Of the same: it takes the place of another answer to the same prompt. */
+  private isRewriting = false;
   private isFresh: boolean | undefined;
   /** The identities of blocks that were seen to arrive, and have not been acted on. */
   private live = new Set<string>();
@@ -25,8 +36,8 @@ export class Visit {
   askedAt: number | undefined;
   /** The user stopped the answer that is being written, or was written last. */
   isAbandoned = false;
-  /** The site is writing, or has just written, another answer to the same prompt. */
-  isRewriting = false;
+  /** The page jumped to other messages of the chat while an answer was due, which may have come unseen. */
+  isAdrift = false;
   /** When the newest answer last changed. */
   grewAt = 0;
   /** The identities of finished blocks that have left the page. */
@@ -35,6 +46,18 @@ export class Visit {
   readonly attempts = new Map<string, number>();
   /** What farhand has put into the composer, as outbox.ts compares it. */
   inserted: string[] = [];
+
+  /** Another answer to the same prompt was seen being written. A sign and a re-render do not show that. */
+  get isRewritten(): boolean {
+    return this.isRewriting && this.hasGrown;
+  }
+
+  /** The visit for a sight that this one does not cover. Under an address, that is another part of the same chat. */
+  next(hasAddress: boolean): Visit {
+    const visit = new Visit();
+    visit.isAdrift = hasAddress && (this.isAdrift || this.askedAt !== undefined || Boolean(this.last?.isWriting));
+    return visit;
+  }
 
   /** Whether `sight`, at the same address or one newly given, belongs to this visit. */
   covers(sight: Sight, hasAddress: boolean): boolean {
@@ -47,13 +70,18 @@ export class Visit {
 
   see(sight: Sight): void {
     const { last } = this;
-    if (sight.isWriting && !last?.isWriting) this.isAbandoned = false;
+    const begins = sight.isWriting && !last?.isWriting;
+    if (begins) this.isAbandoned = false;
+    if (begins && last) this.isAdrift = false;
+    if (last && !sight.isEmpty) this.weigh(sight, last);
     if (sight.isWriting) this.sawSign = true;
     const mayBeRewriting = last?.isWriting ? this.isRewriting : sight.isWriting;
     this.isRewriting = mayBeRewriting && this.atRest !== undefined && sight.hasPromptsOf(this.atRest);
     const newest = sight.blocks.filter((block) => block.newest);
     const isNew = (block: Block) => !last?.shows(block);
-    if (newest.some(isNew) || sight.written !== last?.written) this.grewAt = performance.now();
+    const hasChanged = (sight.isWriting || last?.isWriting) && sight.answerLength !== last?.answerLength;
+    if (sight.isWriting !== Boolean(last?.isWriting) || hasChanged || newest.some(isNew))
+      this.grewAt = performance.now();
     if (sight.isWriting || last?.isWriting) this.writtenAt = performance.now();
 
     const live = newest.filter(
@@ -71,6 +99,12 @@ export class Visit {
     this.live.add(identity);
   }
 
+  /** Notes that the user has sent a message. */
+  prompt(): void {
+    this.promptedAt = performance.now();
+    this.isAdrift = false;
+  }
+
   abandon(): void {
     if (this.last?.isWriting) this.isAbandoned = true;
   }
@@ -84,6 +118,7 @@ export class Visit {
     this.atRest = this.last;
     this.askedAt = performance.now();
     this.sawSign = false;
+    this.isAdrift = false;
   }
 
   /** Notes that the newest answer has been dealt with. Turning a switch on later must not run it. */
@@ -105,10 +140,29 @@ export class Visit {
     return { visit: this.id, marks, isFresh, isYoung: sight.prompts.length <= 1, isReplacement };
   }
 
+  /** Gathers the evidence that the newest answer is being written now. It lasts as long as the sign and the prompt. */
+  private weigh(sight: Sight, last: Sight): void {
+    const { atRest } = this;
+    const isSameTurn = sight.hasLastPromptOf(last);
+    const goesOn = isSameTurn && last.isWriting;
+    // An old answer that gives way to a longer one, as on a change of branch, has not grown.
+    const wasOld = atRest?.hasPromptsOf(last) && atRest.answerLength === last.answerLength;
+    const grows = !wasOld && last.answerLength !== undefined && (sight.answerLength ?? 0) > last.answerLength;
+    this.hasGrown = goesOn && (this.hasGrown || grows);
+    this.wasAwaited =
+      (goesOn && this.wasAwaited) ||
+      (isSameTurn && last.answerLength === undefined) ||
+      performance.now() - this.promptedAt < promptedMs;
+    if (last.isWriting && !sight.isWriting) this.promptedAt = Number.NEGATIVE_INFINITY;
+  }
+
   private arrives(block: Block, sight: Sight): boolean {
     const { last, atRest } = this;
     if (!last || !(sight.isWriting || last.isWriting || this.askedAt !== undefined)) return false;
+    if (last.showsInPlace(block) || atRest?.showsInPlace(block)) return false;
     if (last.showsStartOf(block)) return true;
+    // A spinner may only mean that an old turn is loading.
+    if (this.askedAt === undefined && !this.wasAwaited && !this.hasGrown) return false;
     // A sign alone is not enough: while it shows, scrolling can bring any old message to the end of
     // the page. The block must be at most one prompt on from where the conversation rested.
     if (!atRest) return sight.prompts.length <= 1 && last.blocks.length === 0;

@@ -8,6 +8,10 @@ export type Writer = (element: HTMLElement, text: string) => boolean;
 export interface Editor {
   accepts(element: HTMLElement): boolean;
   text(element: HTMLElement): string;
+  /** Empty if the caret is elsewhere. */
+  textBeforeCaret(element: HTMLElement): string;
+  /** Starts a new line at the caret, at once. */
+  breakLine(element: HTMLElement): void;
   /** Best first. The next is tried only if nothing arrived. */
   writers: Writer[];
   /** The most lines that it takes at once without freezing the page. */

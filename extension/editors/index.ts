@@ -1,5 +1,6 @@
 import { sleep } from '../../web/shared/transport.ts';
 import type { Editor } from './editor.ts';
+import { keepPlace, moveCaretToEnd } from './place.ts';
 import { contentEditable, lexical, proseMirror, quill, slate } from './rich.ts';
 import { textarea } from './textarea.ts';
 
@@ -14,47 +15,54 @@ export function editorFor(element: HTMLElement): Editor | undefined {
   return editors.find((editor) => editor.accepts(element));
 }
 
-/** Editors differ in blank lines and trailing spaces, and may turn backticks into markup. */
-function essence(text: string): string {
-  return text
-    .replace(/[`\u200b\ufeff]/g, '')
-    .replaceAll('\u00a0', ' ')
-    .split(/\r\n?|\n/)
-    .map((line) => line.trimEnd())
-    .filter(Boolean)
-    .join('\n');
-}
-
-async function moveCaretToEnd(element: HTMLElement): Promise<void> {
-  element.focus({ preventScroll: true });
-  if (!element.isContentEditable) return;
-  // Inside the last paragraph, since after it is no place that an editor's model knows.
-  let last: Node = element;
-  while (last.lastChild instanceof HTMLElement && last.lastChild.isContentEditable && last.lastChild.hasChildNodes()) {
-    last = last.lastChild;
-  }
-  if (last.lastChild instanceof Text) getSelection()?.collapse(last.lastChild, last.lastChild.length);
-  else getSelection()?.collapse(last, last.childNodes.length - (last.lastChild?.nodeName === 'BR' ? 1 : 0));
-  // The browser would tell the editor only later, by when the text is in.
-  document.dispatchEvent(new Event('selectionchange'));
-  await sleep(0);
-}
-
 /**
- * Adds text at the end and reads it back. Once anything has arrived nothing more is written, since
- * that could leave two copies. `asOurs` wraps each write, whose events may look like the user's.
+ * Editors differ in blank lines and trailing spaces, and may turn backticks into markup. Where the
+ * style of `element` collapses white space, the browser also rewrites tabs and runs of spaces.
  */
-export async function write(
-  editor: Editor,
-  element: HTMLElement,
-  text: string,
-  asOurs: (write: () => boolean) => boolean,
-): Promise<'intact' | 'altered' | 'refused'> {
+function essenceIn(element: HTMLElement): (text: string) => string {
+  const collapses = getComputedStyle(element).getPropertyValue('white-space-collapse') === 'collapse';
+  return (text) =>
+    text
+      .replace(/[`\u200b\ufeff]/g, '')
+      .replaceAll('\u00a0', ' ')
+      .split(/\r\n?|\n/)
+      .map((line) => (collapses ? line.replace(/\s+/g, ' ').trim() : line.trimEnd()))
+      .filter(Boolean)
+      .join('\n');
+}
+
+/** Whether the caret touches the fence that closes a result, which any more text on that line would undo. */
+export function isAtFence(editor: Editor, element: HTMLElement): boolean {
+  return /#farhand\send\s.*\n+`{3,}$/.test(editor.textBeforeCaret(element));
+}
+
+type Outcome = 'intact' | 'altered' | 'refused';
+
+/** Wraps each write, whose events may look like the user's. */
+type AsOurs = (write: () => boolean) => boolean;
+
+/** Adds text at the end, reads it back, and leaves the user where they were. */
+export async function write(editor: Editor, element: HTMLElement, text: string, asOurs: AsOurs): Promise<Outcome> {
+  const inDraft = editor.text(element).trim() !== '' && !isAtFence(editor, element);
+  const goBack = keepPlace(element, inDraft);
+  try {
+    return await tryWriters(editor, element, text, asOurs);
+  } finally {
+    goBack();
+  }
+}
+
+/** Once anything has arrived nothing more is written, since that could leave two copies. */
+async function tryWriters(editor: Editor, element: HTMLElement, text: string, asOurs: AsOurs): Promise<Outcome> {
+  const essence = essenceIn(element);
   const before = editor.text(element);
   for (const writer of editor.writers) {
-    await moveCaretToEnd(element);
-    // The browser's own editing goes to whatever has the focus.
-    if (element.isContentEditable && !element.contains(document.activeElement)) return 'refused';
+    if (element.isContentEditable) {
+      moveCaretToEnd(element);
+      await sleep(0);
+      // The browser's own editing goes to whatever has the focus.
+      if (!element.contains(document.activeElement)) return 'refused';
+    }
     const wasHeard = asOurs(() => writer(element, text));
     // An editor takes in a change, or undoes it, only after the current task, and some much later.
     for (let poll = 0; poll < (wasHeard ? polls : 1); poll++) {

@@ -36,10 +36,26 @@ const paste: Writer = (element, text) => {
   return !element.dispatchEvent(new ClipboardEvent('paste', { ...event, clipboardData }));
 };
 
-function rich(selector: string, writers: Writer[], furniture = 'style'): Editor {
+/** A copy of the part of `element` before the caret. */
+function beforeCaret(element: HTMLElement): Element {
+  const copy = document.createElement('div');
+  const selection = getSelection();
+  if (selection?.rangeCount && element.contains(selection.anchorNode)) {
+    const range = selection.getRangeAt(0).cloneRange();
+    range.collapse(true);
+    range.setStart(element, 0);
+    copy.append(range.cloneContents());
+  }
+  return copy;
+}
+
+function rich(selector: string, writers: [Writer, ...Writer[]], furniture = 'style'): Editor {
+  const read = (element: Element) => textIn(element, furniture).replaceAll('\ufeff', '');
   return {
     accepts: (element) => element.isContentEditable && element.matches(selector),
-    text: (element) => textIn(element, furniture).replaceAll('\ufeff', '').replace(/\n$/, ''),
+    text: (element) => read(element).replace(/\n$/, ''),
+    textBeforeCaret: (element) => read(beforeCaret(element)),
+    breakLine: (element) => writers[0](element, '\n'),
     writers,
     // The time that a write takes grows with its lines, to most of a minute at 1,500.
     maxLines: 320,

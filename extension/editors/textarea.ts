@@ -12,6 +12,11 @@ const assign: Writer = (element, text) => {
 export const textarea: Editor = {
   accepts: (element) => element instanceof HTMLTextAreaElement,
   text: (element) => (element as HTMLTextAreaElement).value,
+  textBeforeCaret(element) {
+    const { value, selectionStart } = element as HTMLTextAreaElement;
+    return value.slice(0, selectionStart);
+  },
+  breakLine: () => document.execCommand('insertLineBreak'),
   writers: [assign],
   maxLines: 1000,
 };
