@@ -46,6 +46,18 @@ test-browser: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
 	FARHAND_BIN=bin/farhand $(NODE_TEST) --test-concurrency=2 $$(find e2e -name '*.test.mjs')
 
+# The suites that are too slow for `make test`. Go tests named TestFull* in files tagged `full`, and e2e/*.full.mjs,
+# are found by themselves. One that needs more has a target of its own, and joins with a line `test-full: TARGET`.
+.PHONY: test-full test-full-go test-full-browser
+test-full: test-full-go test-full-browser
+
+test-full-go: test-programs $(NODE_MODULES)
+	go test -tags full -run '^TestFull' -timeout 60m -p 1 ./...
+
+test-full-browser: test-programs $(NODE_MODULES) build
+	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
+	find e2e -name '*.full.mjs' -exec env FARHAND_BIN=bin/farhand $(NODE_TEST) --test-concurrency=1 {} +
+
 bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...
 	@scripts/need "$${CHROMIUM:-chromium}=chromium"
