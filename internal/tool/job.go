@@ -23,7 +23,8 @@ const (
 )
 
 var jobTool = declare[jobArgs](Tool{
-	Name: "job",
+	Name:  "job",
+	Title: "Follow, answer or stop a call",
 	Description: "Works on an earlier call by its job id: shows it, waits for it, types the body into it, stops it, " +
 		"or reads or greps its whole output. With no id, lists them.",
 	Body:    "input",

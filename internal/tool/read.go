@@ -20,6 +20,8 @@ import (
 
 var readTool = declare[readArgs](Tool{
 	Name:        "read",
+	Title:       "Read a file",
+	Reach:       OnlyReads,
 	Description: "Shows a file with numbered lines, an image, or a directory.",
 	Example:     "#farhand read a3 path=app.py\n#farhand end a3",
 })

@@ -24,7 +24,8 @@ import (
 const defaultTimeout = 600 * time.Second
 
 var runTool = declare[runArgs](Tool{
-	Name: "run",
+	Name:  "run",
+	Title: "Run a command",
 	Description: "Runs a script in a terminal. Each call starts afresh in the workspace, and its processes end with it; " +
 		"start servers and long work with background=true.",
 	Body:    "script",

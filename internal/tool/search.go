@@ -10,6 +10,8 @@ import (
 
 var searchTool = declare[searchArgs](Tool{
 	Name:        "search",
+	Title:       "Search files",
+	Reach:       OnlyReads,
 	Description: "Finds lines that match the body, a regular expression, in files that git does not ignore.",
 	Body:        "pattern",
 	Example:     "#farhand search a6 glob=*.py\nTODO\n#farhand end a6",

@@ -35,9 +35,24 @@ type Tool struct {
 	Body string `json:"-"`
 	// Example is a chat block that shows the tool in use, for the instructions.
 	Example string `json:"-"`
+	// Title names the tool to a person, in a few words.
+	Title string `json:"-"`
+	// Reach is the most that a call of it can do, whatever its arguments.
+	Reach Reach `json:"-"`
 
 	newAction func() Action
 }
+
+// Reach tells a client how much care a tool calls for. It decides nothing on
+// the host, where policy judges each call by its [Plan].
+type Reach int
+
+// The reaches. A tool that declares none has the widest.
+const (
+	Anything     Reach = iota // it can start programs, and so get beyond this machine
+	ChangesFiles              // it can overwrite files in the workspace, and no more
+	OnlyReads                 // it changes nothing
+)
 
 // Action is a tool's arguments, decoded.
 type Action interface {

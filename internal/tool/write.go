@@ -15,6 +15,8 @@ import (
 
 var writeTool = declare[writeArgs](Tool{
 	Name:        "write",
+	Title:       "Write a file",
+	Reach:       ChangesFiles,
 	Description: "Creates or replaces a file with the body.",
 	Body:        "content",
 	Example:     "#farhand write a4 path=a.txt\nhello\n#farhand end a4",
