@@ -90,22 +90,6 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, id, escapedPath
 	proxy.ServeHTTP(w, r)
 }
 
-// originHeaders act on a whole origin, or on a proxy in front of it.
-var originHeaders = []string{
-	"Set-Cookie", "Clear-Site-Data", "Service-Worker-Allowed", "Strict-Transport-Security",
-	"Alt-Svc", "Nel", "Report-To", "X-Accel-Redirect",
-}
-
-// confine keeps a reply from acting on the relay's origin, which all hosts share.
-func confine(h http.Header) {
-	for _, name := range originHeaders {
-		h.Del(name)
-	}
-	h.Set("Content-Security-Policy", "sandbox; default-src 'none'; frame-ancestors 'none'")
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("X-Accel-Buffering", "no") // or nginx would hold live output back
-}
-
 // upload is a request body that notes when it has been read to the end.
 type upload struct {
 	io.ReadCloser

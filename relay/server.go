@@ -73,10 +73,16 @@ func checkToken(token string) error {
 	return nil
 }
 
-// ServeHTTP serves /health, the hosts under /h/, and the endpoint that they dial.
+// ServeHTTP serves /health, the hosts under /h/ with their OAuth documents, and
+// the endpoint that they dial.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Not a ServeMux, which would clean paths that are the host's to judge.
-	switch path := r.URL.EscapedPath(); {
+	path := r.URL.EscapedPath()
+	if id, document, ok := discovery(path); ok {
+		s.forward(w, r, id, document)
+		return
+	}
+	switch {
 	case strings.HasPrefix(path, hostsPath):
 		id, rest, _ := strings.Cut(path[len(hostsPath):], "/")
 		s.forward(w, r, id, "/"+rest)
