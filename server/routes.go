@@ -22,6 +22,8 @@ func (s *Server) api() *gin.Engine {
 	r.GET("/v1/version", s.health)
 	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor), gin.WrapH(s.channel(r)))
 
+	r.Any(mcpPath, handle(s.identify), s.mcp())
+
 	agent := r.Group("/v1", handle(s.identify))
 	agent.GET("/self", onBench(s, s.self))
 	agent.GET("/instructions", handle(s.instructions))

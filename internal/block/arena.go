@@ -82,15 +82,15 @@ var translations = map[string]translation{
 	},
 }
 
-// isArenaTool reports whether name is, or looks like, one of Arena's.
-func isArenaTool(name string) bool {
+// IsArenaTool reports whether name is, or looks like, one of Arena's.
+func IsArenaTool(name string) bool {
 	group, _, dotted := strings.Cut(name, ".")
 	return translations[name] != nil || dotted && (group == "fs" || group == "exec" || group == "git" || group == "skill" || group == "subagent")
 }
 
-// translate returns the call, without an id, that a JSON call stands for. Our
+// Translate returns the call, without an id, that a JSON call stands for. Our
 // own tools may be named too.
-func translate(name string, raw json.RawMessage) (Call, error) {
+func Translate(name string, raw json.RawMessage) (Call, error) {
 	from := arguments{}
 	if len(raw) > 0 && json.Unmarshal(raw, &from) != nil {
 		return Call{}, errors.New("its arguments must be a JSON object")

@@ -121,7 +121,7 @@ func (p *parser) readObject(line int, o object) {
 			args = inner
 		}
 		p.addJSON(line, id, "exec-script", args)
-	case isArenaTool(name) && o.onlyHas(callKeys) && (o.first(argumentKeys...) != nil || o["tool"] != nil):
+	case IsArenaTool(name) && o.onlyHas(callKeys) && (o.first(argumentKeys...) != nil || o["tool"] != nil):
 		p.addJSON(line, o.text(idKeys...), name, o.first(argumentKeys...))
 	}
 }
@@ -147,7 +147,7 @@ func (p *parser) addJSON(line int, id, name string, raw json.RawMessage) {
 	if !plainID.MatchString(id) {
 		id = fmt.Sprintf("call_%d", len(p.Calls)+1)
 	}
-	c, err := translate(name, raw)
+	c, err := Translate(name, raw)
 	if err != nil {
 		p.problem(line, fmt.Errorf("call %s: %w", id, err))
 		return

@@ -1,0 +1,149 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/block"
+	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+const (
+	// hold is how long a request waits for its call, so that it is answered within 25 s.
+	hold = 24 * time.Second
+	// jobWait is the longest wait of a job call, which must end within the hold.
+	jobWait = 20
+	// stopTime is how long a cancelled request waits to see its call end.
+	stopTime = 5 * time.Second
+)
+
+// order is a tools/call in farhand's terms.
+type order struct {
+	call.Request
+	arena string  // the name that it came under, if that is one of Arena's
+	job   jobArgs // if it is a job call
+	// harmless says that doing it twice is as good as once, and fresher.
+	harmless bool
+	// guessed says that the key is not the client's own.
+	guessed bool
+}
+
+// jobArgs are the arguments of job that bear on its reply.
+type jobArgs struct {
+	ID, Input, Grep, Stream string
+	EOF                     bool
+	From, Column            int
+	Wait                    float64
+}
+
+// searches reports whether the job call's result is other than the job's own text.
+func (a jobArgs) searches() bool { return a.Grep != "" || a.Stream != "" || a.From+a.Column > 0 }
+
+func (h *Handler) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	o, err := readOrder(req.Params)
+	if err == nil {
+		var c call.Call
+		if c, err = h.dispatch(ctx, req, &o); err == nil {
+			return h.result(ctx, o, c), nil
+		}
+	}
+	refusal := fault.From(err)
+	if refusal.Code == "unknown_tool" {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Message}
+	}
+	if o.arena != "" {
+		return arenaFailure(call.Error, refusal.Message), nil
+	}
+	return refused(o.Tool, refusal.Message), nil
+}
+
+// readOrder leaves the arguments in a form that is equal for equal arguments.
+func readOrder(params *mcp.CallToolParamsRaw) (o order, err error) {
+	o.Tool, o.Args = params.Name, params.Arguments
+	if o.Key, o.Wait, err = readMeta(params.Meta); err != nil {
+		return o, err
+	}
+	if block.IsArenaTool(o.Tool) {
+		o.arena = o.Tool
+		if o.Tool, o.Args, err = fromArena(o.arena, o.Args); err != nil {
+			return o, err
+		}
+	}
+	t, err := tool.Lookup(o.Tool)
+	if err != nil {
+		return o, err
+	}
+	if _, o.Args, err = t.Decode(o.Args); err != nil {
+		return o, err
+	}
+	o.harmless = t.Reach == tool.OnlyReads
+	if o.Tool == "job" {
+		if err = json.Unmarshal(o.Args, &o.job); err == nil && o.job.Wait > jobWait {
+			o.Args, err = withArgument(o.Args, "wait", jobWait)
+		}
+		o.harmless = o.job.Input == "" && !o.job.EOF
+	}
+	return o, err
+}
+
+func readMeta(meta mcp.Meta) (key string, wait time.Duration, err error) {
+	key, ok := meta[metaKey].(string)
+	if !ok && meta[metaKey] != nil {
+		return "", 0, fault.Invalid("%q in _meta must be a string", metaKey)
+	}
+	if meta[metaWait] == nil {
+		return key, hold, nil
+	}
+	seconds, ok := meta[metaWait].(float64)
+	if !ok || seconds < 0 {
+		return "", 0, fault.Invalid("%q in _meta must be a number of seconds, 0 or more", metaWait)
+	}
+	return key, time.Duration(min(seconds, hold.Seconds()) * float64(time.Second)), nil
+}
+
+func withArgument(args json.RawMessage, name string, value any) (json.RawMessage, error) {
+	values := map[string]any{}
+	if err := json.Unmarshal(args, &values); err != nil {
+		return nil, err
+	}
+	values[name] = value
+	return json.Marshal(values)
+}
+
+// dispatch makes the call, and waits for it while the client does.
+func (h *Handler) dispatch(ctx context.Context, req *mcp.CallToolRequest, o *order) (call.Call, error) {
+	x := exchangeOf(ctx)
+	waiting, interrupt := context.WithTimeout(x.connection, o.Wait)
+	defer interrupt()
+	f := &flight{origin: x.origin, interrupt: interrupt}
+	if o.Key == "" && !o.harmless {
+		f.sum = sha256.Sum256(fmt.Appendf(nil, "%s\x00%s", o.Tool, o.Args))
+	}
+	h.flights.begin(waiting, f)
+	o.guessed = f.key != ""
+	o.Key = cmp.Or(o.Key, f.key)
+
+	stopReporting := h.reportProgress(ctx, req, *o)
+	c, err := h.calls.Dispatch(waiting, x.Caller, o.Request)
+	stopReporting()
+	if h.flights.end(f, c.ID, x.connection.Err() != nil) && err == nil {
+		return h.stop(ctx, x.Caller, c.ID)
+	}
+	return c, err
+}
+
+func (h *Handler) stop(ctx context.Context, caller auth.Caller, id string) (call.Call, error) {
+	ctx, cancel := context.WithTimeout(ctx, stopTime)
+	defer cancel()
+	return h.calls.Stop(ctx, caller, id)
+}

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/farhand-dev/farhand/internal/block"
+	"github.com/farhand-dev/farhand/internal/mcpserver"
+)
+
+const mcpPath = "/mcp"
+
+// mcp returns the handler of mcpPath, for every method: the SDK answers those it does not serve.
+func (s *Server) mcp() gin.HandlerFunc {
+	handler := mcpserver.NewHandler(s.calls)
+	return handle(func(c *gin.Context) error {
+		b, err := s.benchOf(c)
+		if err != nil {
+			return err
+		}
+		body, err := readBody(c, s.config.Get().Limits.BodySize)
+		if err != nil {
+			return err
+		}
+		request := c.Copy() // the SDK calls back from goroutines of its own
+		handler.Serve(c.Writer, c.Request, mcpserver.Request{
+			Caller: callerOf(c), Body: body,
+			Machine: func() string { return block.Machine(s.describeHost(request, b)) },
+		})
+		return nil
+	})
+}
