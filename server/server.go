@@ -148,11 +148,15 @@ func (s *Server) start(o Options) (err error) {
 		return err
 	}
 
-	token, err := s.auth.LocalToken()
+	token, err := s.auth.LocalToken(true)
 	if err != nil {
 		return err
 	}
-	return lock.Publish(statedir.Address{URL: s.url, Token: token, Workspace: path})
+	agentToken, err := s.auth.LocalToken(false)
+	if err != nil {
+		return err
+	}
+	return lock.Publish(statedir.Address{URL: s.url, Token: token, AgentToken: agentToken, Workspace: path})
 }
 
 func (o Options) watchConfig(state statedir.Dir, log *slog.Logger) (*config.Live, error) {

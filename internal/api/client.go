@@ -30,7 +30,18 @@ type Client struct {
 // Find returns a client for the host at address, or at FARHAND_URL, or else for
 // the one that runs on this machine's state directory. FARHAND_TOKEN replaces
 // the local operator's token, which is never sent elsewhere.
-func Find(address string) (*Client, error) {
+func Find(address string) (*Client, error) { return find(address, Local) }
+
+// FindAgent is [Find] for a command that acts for a model: on this machine it
+// takes an agent's token in place of the operator's.
+func FindAgent(address string) (*Client, error) {
+	return find(address, func() (*Client, error) {
+		a, err := localAddress()
+		return &Client{URL: a.URL, Token: a.AgentToken}, err
+	})
+}
+
+func find(address string, findLocal func() (*Client, error)) (*Client, error) {
 	c := &Client{
 		URL:   strings.TrimRight(cmp.Or(address, os.Getenv("FARHAND_URL")), "/"),
 		Token: strings.TrimSpace(os.Getenv("FARHAND_TOKEN")),
@@ -41,7 +52,7 @@ func Find(address string) (*Client, error) {
 		}
 		return c, nil
 	}
-	local, err := Local()
+	local, err := findLocal()
 	if c.URL != "" && (err != nil || c.URL != local.URL) {
 		return nil, fmt.Errorf("there is no token for %s\nhint: run `farhand token create NAME` on that host, and set FARHAND_TOKEN here", c.URL)
 	}
@@ -55,12 +66,16 @@ func Find(address string) (*Client, error) {
 
 // Local returns the operator's client for this machine's host.
 func Local() (*Client, error) {
+	a, err := localAddress()
+	return &Client{URL: a.URL, Token: a.Token}, err
+}
+
+func localAddress() (statedir.Address, error) {
 	home, err := config.Home()
 	if err != nil {
-		return nil, err
+		return statedir.Address{}, err
 	}
-	a, err := statedir.Dir(home).Find()
-	return &Client{URL: a.URL, Token: a.Token}, err
+	return statedir.Dir(home).Find()
 }
 
 // NewRequest returns a request for path that carries the token.

@@ -84,12 +84,13 @@ func (a *Authority) CreateToken(by Caller, name string, operator bool, ttl time.
 	return a.sign(t)
 }
 
-// LocalToken issues the operator token of this machine's command line.
-func (a *Authority) LocalToken() (string, error) {
+// LocalToken issues a token of this machine's command line: the operator's, or
+// the agent's that `farhand mcp` uses. Each is the same caller in every run of the host.
+func (a *Authority) LocalToken(operator bool) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.sign(&Token{
-		ID: store.NewID(), Operator: true, Workspace: a.workspace, local: true,
+		ID: store.NewID(), Operator: operator, Workspace: a.workspace, local: true,
 		CreatedAt: store.Now(), ExpiresAt: store.At(time.Now().AddDate(100, 0, 0)), validity: newValidity(),
 	})
 }
@@ -169,8 +170,10 @@ func (a *Authority) Verify(raw, door string) (Caller, error) {
 	}
 	// The id keeps a new token from inheriting the calls of an old one of its name.
 	name := "token:" + t.Name + "/" + t.ID
-	if t.local {
+	if t.local && t.Operator {
 		name = "cli"
+	} else if t.local {
+		name = "mcp"
 	}
 	return Caller{Actor: audit.Actor{Caller: name, Door: door}, Operator: t.Operator, Workspace: t.Workspace, Valid: t.valid}, nil
 }

@@ -54,6 +54,8 @@ type Address struct {
 	Token     string `json:"token"` // an operator token that ends with this run
 	PID       int    `json:"pid"`
 	Workspace string `json:"workspace"`
+	// AgentToken ends with this run too, and has none of the operator's rights.
+	AgentToken string `json:"agent_token"`
 }
 
 // ErrNoHost means that no host is running on a state directory.
