@@ -43,7 +43,9 @@ func (s *Server) instructions(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	text, err := block.Instructions(s.describeHost(c, b))
+	host := s.describeHost(c, b)
+	host.Skills = b.Skills.Scan().Names()
+	text, err := block.Instructions(host)
 	if err == nil {
 		c.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(text))
 	}

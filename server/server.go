@@ -26,6 +26,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/notify"
 	"github.com/farhand-dev/farhand/internal/quota"
 	"github.com/farhand-dev/farhand/internal/redact"
+	"github.com/farhand-dev/farhand/internal/skill"
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
 	"github.com/farhand-dev/farhand/internal/tool"
@@ -189,6 +190,9 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 	s.desktop = notify.New((&workspace.Workspace{Path: workspacePath}).Program("notify-send"))
 	s.onClose(s.desktop)
 
+	if err := skill.Unpack(state.Skills()); err != nil {
+		s.log.Warn("runs will not find the bundled skills' scripts", "error", err)
+	}
 	s.benches = new(workbench.Set)
 	redactor := redact.New(s.benches.Literals)
 	s.log = slog.New(redactor.Handler(s.log.Handler()))

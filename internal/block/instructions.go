@@ -16,7 +16,7 @@ import (
 var instructionsText string
 
 // untaught arguments serve programs, or are named by a result when they are needed.
-var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create"}
+var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create", "resume"}
 
 var instructions = template.Must(template.New("").Funcs(template.FuncMap{
 	"tools": tool.All,
@@ -37,6 +37,7 @@ type Host struct {
 	// SharedLoopback says that one call can reach a server that another started.
 	SharedLoopback bool
 	AllowedHosts   []string
+	Skills         string // their names
 	sandbox.Inventory
 }
 

@@ -50,7 +50,7 @@ func (s *Sandbox) environment(a Access, settings config.Config, l layout) []stri
 			vars[name] = value
 		}
 	}
-	vars["HOME"], vars["SCRATCH"] = homeDir, workspace.SandboxScratch
+	vars["HOME"], vars["SCRATCH"], vars["SKILLS"] = homeDir, workspace.SandboxScratch, skillsDir
 
 	env := make([]string, 0, len(vars))
 	for name, value := range vars {

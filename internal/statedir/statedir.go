@@ -28,6 +28,9 @@ func (d Dir) Keys() string { return d.join("keys.json") }
 // Calls holds a folder for each call, with its output.
 func (d Dir) Calls() string { return d.join("calls") }
 
+// Skills holds the installed skills, and a copy of the bundled ones. Runs can read it.
+func (d Dir) Skills() string { return d.join("skills") }
+
 // Uploads holds files on their way into a workspace.
 func (d Dir) Uploads() string { return d.join("uploads") }
 

@@ -149,7 +149,7 @@ func (a *runArgs) command(env *Env, cf *confinement, cwd workspace.Location, scr
 	}
 
 	if env.Decision.Bare {
-		c.Dir, c.Env = cwd.Path(), bareEnvironment(env.Workspace.Scratch)
+		c.Dir, c.Env = cwd.Path(), bareEnvironment(env.Workspace.Scratch, env.Skills.Dir)
 		if s.implied { // an approval names no interpreter then, so it must be the real one
 			s.interpreter[0] = cmp.Or(env.Workspace.Program(s.interpreter[0]), "/bin/bash")
 		}

@@ -47,11 +47,11 @@ func (vars environment) list() []string {
 
 // bareEnvironment is the host's own, without farhand's credentials or the size
 // of the terminal that it was started in.
-func bareEnvironment(scratch string) []string {
+func bareEnvironment(scratch, skills string) []string {
 	vars := variables(os.Environ())
 	for _, name := range []string{"FARHAND_TOKEN", "FARHAND_RELAY_TOKEN", "COLUMNS", "LINES"} {
 		delete(vars, name)
 	}
-	vars["SCRATCH"] = scratch
+	vars["SCRATCH"], vars["SKILLS"] = scratch, skills
 	return vars.list()
 }

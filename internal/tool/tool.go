@@ -24,7 +24,7 @@ import (
 )
 
 // All returns every tool, in the order that a model is taught them.
-func All() []*Tool { return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool} }
+func All() []*Tool { return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, skillTool} }
 
 // Tool is a kind of call.
 type Tool struct {

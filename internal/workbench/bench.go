@@ -17,6 +17,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/secret"
+	"github.com/farhand-dev/farhand/internal/skill"
 	"github.com/farhand-dev/farhand/internal/snapshot"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
@@ -28,6 +29,7 @@ type Bench struct {
 	Guard     *guard.Guard
 	Network   *network.Network
 	Snapshots *snapshot.Store
+	Skills    skill.Library
 
 	secrets   *secret.Files
 	closed    chan struct{}
@@ -66,6 +68,7 @@ func (s *Set) openBench(path string) (*Bench, error) {
 		return nil, err
 	}
 	b.reporting.Go(func() { s.reportFirstSnapshot(b) })
+	b.Skills = skill.NewLibrary(w, s.State.Skills(), s.Config)
 	b.Sandbox = sandbox.New(w, string(s.State), s.Config)
 	b.Network = network.Open(network.Options{Bwrap: b.Sandbox.Bwrap(), Config: s.Config, HostPort: s.HostPort})
 	return b, nil
