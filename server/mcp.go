@@ -5,6 +5,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/block"
 	"github.com/farhand-dev/farhand/internal/mcpserver"
+	"github.com/farhand-dev/farhand/internal/skill"
 )
 
 const mcpPath = "/mcp"
@@ -24,7 +25,8 @@ func (s *Server) mcp() gin.HandlerFunc {
 		request := c.Copy() // the SDK calls back from goroutines of its own
 		handler.Serve(c.Writer, c.Request, mcpserver.Request{
 			Caller: callerOf(c), Body: body,
-			Machine: func() string { return block.Machine(s.describeHost(request, b)) },
+			Machine: func() string { return block.Machine(s.introduceHost(request, b)) },
+			Skills:  func() skill.Catalog { return s.skills(b) },
 		})
 		return nil
 	})

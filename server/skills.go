@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/gin-gonic/gin"
 
+	"github.com/farhand-dev/farhand/internal/block"
 	"github.com/farhand-dev/farhand/internal/skill"
 	"github.com/farhand-dev/farhand/internal/workbench"
 )
@@ -18,6 +19,13 @@ func (s *Server) skills(b *workbench.Bench) skill.Catalog {
 		catalog.Problems[i].Cause = mask(p.Cause)
 	}
 	return catalog
+}
+
+// introduceHost is describeHost with the skills' names, which only instructions need.
+func (s *Server) introduceHost(c *gin.Context, b *workbench.Bench) block.Host {
+	host := s.describeHost(c, b)
+	host.Skills = b.Skills.Scan().Names()
+	return host
 }
 
 // listSkills answers in Arena's shape, with more fields.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/skill"
 )
 
 // Handler serves Streamable HTTP. It is safe for concurrent use.
@@ -29,6 +30,8 @@ type Request struct {
 	Body   []byte
 	// Machine describes the caller's workspace to a model.
 	Machine func() string
+	// Skills returns that workspace's skills, fit to be shown.
+	Skills func() skill.Catalog
 }
 
 // exchange is one HTTP request, as the SDK's handlers find it in their context.
@@ -48,8 +51,7 @@ func NewHandler(calls *call.Dispatcher) *Handler {
 	server := newServer(h.callTool, func(ctx context.Context) string {
 		return guidance + "\n\nThe user says: " + exchangeOf(ctx).Machine()
 	})
-	// Features that need the host, such as prompts, join server here. Their
-	// handlers find the caller with exchangeOf; the bridge's part is in relayed.
+	server.AddReceivingMiddleware(h.prompts)
 	transport := func(plain bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: plain, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1,

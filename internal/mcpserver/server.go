@@ -43,7 +43,7 @@ const guidance = "These tools work on the user's own computer, through farhand. 
 // callTool. What it offers besides tools is declared here, for both transports.
 func newServer(callTool mcp.ToolHandler, instructions func(context.Context) string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "farhand", Version: version.String()}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	for _, t := range tool.All() {

@@ -81,7 +81,7 @@ func (a *skillArgs) text(catalog skill.Catalog) (string, error) {
 
 // page shows as much as fits, in whole lines if it can.
 func (a *skillArgs) page(text []rune, limit int) (Result, error) {
-	const more = "\n[… more follows; make the same call with resume=%d …]\n"
+	const more = "\n[… more follows; make the same skill call with resume=%d …]\n"
 	if a.Resume >= len(text) {
 		return Result{}, fault.Invalid("resume=%d is past the end of the text; leave it out to start again", a.Resume)
 	}

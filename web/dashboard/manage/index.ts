@@ -7,11 +7,13 @@ import { AuditView } from './audit.ts';
 import { FilesView } from './files.ts';
 import { networkView } from './network.ts';
 import { settingsView } from './settings.ts';
+import { skillsView } from './skills.ts';
 
 export { default as manageStyles } from './manage.css';
 
 export const managePages: Page[] = [
   { id: 'files', title: 'Files', create: (context) => new FilesView(context) },
+  { id: 'skills', title: 'Skills', create: skillsView },
   { id: 'network', title: 'Network', create: networkView },
   { id: 'access', title: 'Access', create: accessView },
   { id: 'audit', title: 'Audit', create: (context) => new AuditView(context) },
