@@ -208,6 +208,9 @@ func (p *Process) Stop() {
 	})
 }
 
+// PID returns the id of the process at the root of the tree: the init, or its launcher.
+func (p *Process) PID() int { return p.launcher.Process.Pid }
+
 // Usage measures the tree now.
 func (p *Process) Usage() Usage {
 	var u Usage

@@ -62,6 +62,8 @@ type Size struct{ Cols, Rows uint16 }
 type Exit struct {
 	// Code is the command's exit code, or 128 + N after signal N.
 	Code int
+	// Signal is N after signal N, and otherwise 0.
+	Signal int
 	// CPU is the processor time that the whole tree used.
 	CPU time.Duration
 	// PeakMemory is the most that any one process held, in bytes.

@@ -22,6 +22,7 @@ const (
 // supervisor is the init's view of the tree. Each channel closes once.
 type supervisor struct {
 	code     int           // valid once exited is closed
+	signal   int           // likewise
 	exited   chan struct{} // the command has ended
 	empty    chan struct{} // every descendant has ended
 	stopped  chan struct{} // the caller asked for a stop
@@ -49,7 +50,7 @@ func supervise(pid int, grace time.Duration, orders *json.Decoder) Exit {
 
 	var used unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &used) // cannot fail with these arguments
-	exit.Code = s.code
+	exit.Code, exit.Signal = s.code, s.signal
 	exit.CPU = time.Duration(used.Utime.Nano() + used.Stime.Nano())
 	exit.PeakMemory = int64(used.Maxrss) << 10 //nolint:unconvert // 32 bits on some systems
 	return exit
@@ -74,7 +75,7 @@ func (s *supervisor) reap(command int) {
 		default:
 			s.code = status.ExitStatus()
 			if status.Signaled() {
-				s.code = 128 + int(status.Signal())
+				s.code, s.signal = 128+int(status.Signal()), int(status.Signal())
 			}
 			command = 0 // its number may be used again
 			close(s.exited)

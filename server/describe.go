@@ -15,10 +15,10 @@ import (
 	"github.com/farhand-dev/farhand/internal/workbench"
 )
 
-func (s *Server) health(c *gin.Context) {
-	c.PureJSON(http.StatusOK, gin.H{
-		"ok": true, "service": "farhand", "version": version.String(), "uptime_seconds": int(time.Since(s.started).Seconds()),
-	})
+func (s *Server) health(c *gin.Context) { c.PureJSON(http.StatusOK, s.vitals()) }
+
+func (s *Server) vitals() gin.H {
+	return gin.H{"ok": true, "service": "farhand", "version": version.String(), "uptime_seconds": int(time.Since(s.started).Seconds())}
 }
 
 func (s *Server) describeHost(c *gin.Context, b *workbench.Bench) block.Host {
@@ -31,11 +31,11 @@ func (s *Server) describeHost(c *gin.Context, b *workbench.Bench) block.Host {
 
 func (s *Server) self(c *gin.Context, b *workbench.Bench) (gin.H, error) {
 	caller, host := callerOf(c), s.describeHost(c, b)
-	return gin.H{
+	return s.withArenaSelf(gin.H{
 		"ok": true, "version": version.String(), "id": s.id, "caller": caller.Caller, "operator": caller.Operator,
 		"workspace": b.Workspace.Path, "mode": s.config.Get().Mode, "sandbox": b.Sandbox.Name(), "tools": tool.All(),
 		"halted": s.calls.Halted(), "notes": host.Notes(), "interpreters": host.Interpreters, "python_packages": host.PythonPackages, "gpus": host.GPUs,
-	}, nil
+	}, b), nil
 }
 
 func (s *Server) instructions(c *gin.Context) error {

@@ -77,7 +77,7 @@ func (s *Server) checkDoor(c *gin.Context) error {
 	switch {
 	case origin == "":
 	case d == loopbackDoor && origin == "http://"+r.Host:
-	case session && (scheme == "chrome-extension" || scheme == "moz-extension"):
+	case (session || forArenaExtension(r.URL.Path)) && (scheme == "chrome-extension" || scheme == "moz-extension"):
 	default:
 		return fault.New(http.StatusForbidden, "foreign_origin", "web pages at %.80q may not use this host; use the extension", origin)
 	}
@@ -94,6 +94,8 @@ func (s *Server) identify(c *gin.Context) (err error) {
 	var caller auth.Caller
 	if sender, ok := channel.SenderFrom(r.Context()); ok {
 		caller, err = s.auth.Browser(sender.Pairing, sender.Chat)
+	} else if bearer(r) == "" && r.URL.Query().Has("token") {
+		err = errTokenInQuery
 	} else {
 		caller, err = s.auth.Verify(bearer(r), string(d))
 	}
@@ -113,10 +115,13 @@ func (s *Server) identify(c *gin.Context) (err error) {
 	return nil
 }
 
+var errTokenInQuery = fault.New(http.StatusUnauthorized, "unauthorized",
+	"the request has no token in a header, and one in the query is never read, since URLs get logged; send `Authorization: Bearer TOKEN`")
+
 func bearer(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
+		token = r.Header.Get("X-Arena-Token")
 	}
 	return strings.TrimSpace(token)
 }

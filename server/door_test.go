@@ -119,6 +119,9 @@ func TestAgentsReachNoOperatorRoute(t *testing.T) {
 		"GET /v1/self", "GET /v1/instructions", "GET /v1/sites", "POST /v1/parse", "POST /v1/calls", "GET /v1/calls", "GET /v1/calls/:id",
 		"GET /v1/calls/:id/output", "GET /v1/calls/:id/images/:n", "POST /v1/calls/:id/input", "POST /v1/calls/:id/resize",
 		"POST /v1/calls/:id/stop", "PUT /v1/files/*path", "GET /v1/files/*path", "GET /v1/uploads/:id",
+		"GET /v1/SKILL.md", "POST /v1/exec", "POST /v1/exec/script", "POST /v1/exec/stream", "POST /v1/exec/command", "GET /v1/exec/status",
+		"POST /v1/exec/stop", "POST /api/bash/execute", "GET /v1/ps", "POST /v1/kill", "POST /v1/upload", "GET /v1/download", "PATCH /v1/fs/edit",
+		"GET /v1/access", "GET /v1/extension/policies", "GET /v1/extension/instructions", "POST /v1/extension/preview", "POST /v1/extension/execute",
 	}
 	h := startHost(t, "", withRelay(t))
 	far := h.operator.At(h.operator.Relayed())

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -45,9 +47,11 @@ func uploadKey(id string) string {
 	return "upload:" + id
 }
 
-func (s *Server) putFile(c *gin.Context) (_ uploaded, err error) {
+func (s *Server) putFile(c *gin.Context) (uploaded, error) { return s.receiveFile(c, rest(c, "path")) }
+
+func (s *Server) receiveFile(c *gin.Context, path string) (_ uploaded, err error) {
 	ctx, caller, q := c.Request.Context(), callerOf(c), query{c: c}
-	args := tool.Upload{Path: rest(c, "path"), Extract: q.flag("extract")}
+	args := tool.Upload{Path: path, Extract: q.flag("extract")}
 	part := upload.Part{
 		Owner: caller.Caller, ID: c.Query("upload"), Offset: q.count("offset", 0), Size: q.count("size", -1),
 		Limit: s.config.Get().Limits.UploadSize, Body: c.Request.Body,
@@ -123,13 +127,15 @@ func (s *Server) uploadProgress(c *gin.Context) (gin.H, error) {
 	return progress, err
 }
 
-func (s *Server) getFile(c *gin.Context) error {
+func (s *Server) getFile(c *gin.Context) error { return s.sendFile(c, rest(c, "path")) }
+
+func (s *Server) sendFile(c *gin.Context, path string) error {
 	q := query{c: c}
 	hashed := q.flag("sha256")
 	if q.err != nil {
 		return q.err
 	}
-	read, err := s.calls.Dispatch(c.Request.Context(), callerOf(c), transfer("read", tool.Download{Path: rest(c, "path"), Download: true}, ""))
+	read, err := s.calls.Dispatch(c.Request.Context(), callerOf(c), transfer("read", tool.Download{Path: path, Download: true}, ""))
 	if err != nil {
 		return err
 	}
@@ -140,7 +146,7 @@ func (s *Server) getFile(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	f, _, err := b.Workspace.Open(rest(c, "path"))
+	f, _, err := b.Workspace.Open(path)
 	if err != nil {
 		return err
 	}
@@ -156,7 +162,7 @@ func (s *Server) getFile(c *gin.Context) error {
 		}
 		c.Header("Farhand-Sha256", hex.EncodeToString(hash.Sum(nil)))
 	}
-	c.Header("Content-Disposition", "attachment")
+	c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filepath.Base(path)}))
 	serveBytes(c, "application/octet-stream", f, info)
 	return nil
 }

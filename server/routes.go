@@ -15,11 +15,11 @@ func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
 func (s *Server) api() *gin.Engine {
 	r := gin.New()
 	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
-	r.Use(plainHeaders, handle(s.checkDoor))
+	r.Use(plainHeaders, nameRequest, handle(s.checkDoor), answerExtension)
 	r.NoRoute(handle(noRoute))
 
 	r.GET("/health", s.health)
-	r.GET("/v1/version", s.health)
+	r.GET("/v1/version", s.version)
 	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor), gin.WrapH(s.channel(r)))
 
 	r.Any(mcpPath, handle(s.identify), s.mcp())
@@ -27,6 +27,7 @@ func (s *Server) api() *gin.Engine {
 	agent := r.Group("/v1", handle(s.identify))
 	agent.GET("/self", onBench(s, s.self))
 	agent.GET("/instructions", handle(s.instructions))
+	agent.GET("/SKILL.md", curlSkill)
 	agent.GET("/sites", reply(s.sites))
 	agent.GET("/skills", onBench(s, s.listSkills))
 	agent.POST("/parse", reply(s.parse))
@@ -41,6 +42,8 @@ func (s *Server) api() *gin.Engine {
 	agent.PUT("/files/*path", reply(s.putFile))
 	agent.GET("/files/*path", handle(s.getFile))
 	agent.GET("/uploads/:id", reply(s.uploadProgress))
+
+	s.arenaRoutes(r)
 
 	operator := agent.Group("", handle(operatorOnly))
 	operator.POST("/calls/:id/approve", reply(s.approve))

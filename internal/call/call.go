@@ -76,6 +76,8 @@ type Call struct {
 // JSON, so its names are part of the database's format.
 type Outcome struct {
 	ExitCode        *int         `json:"exit_code"`
+	Signal          int          `json:"signal,omitempty"` // that ended its process, if one did
+	PID             int          `json:"pid,omitempty"`    // at the root of its tree, while that lasts
 	StartedAt       store.Time   `json:"started_at,omitzero"`
 	DurationMS      int64        `json:"duration_ms"`
 	OutputBytes     int64        `json:"output_bytes"`

@@ -22,7 +22,9 @@ func (d *Dispatcher) start(e *entry, env *tool.Env, plan tool.Plan, decision pol
 
 	l, _ := e.logs() // a live call's cannot fail
 	env.ID, env.Dir, env.Decision, env.Stdout, env.Stderr = e.id, d.folder(e.id), decision, l.stdout, l.stderr
-	env.Started = func(p *ptyexec.Process) { e.update(func() { e.process, e.call.Cols = p, int(p.Size().Cols) }) }
+	env.Started = func(p *ptyexec.Process) {
+		e.update(func() { e.process, e.call.PID, e.call.Cols = p, p.PID(), int(p.Size().Cols) })
+	}
 	env.Waiting, env.Measured = e.setWaiting, e.measured
 	env.Record = func(kind, detail string) error { return d.DB.Write(e.author.Did(kind, e.id, env.Mask(detail))) }
 
@@ -38,7 +40,7 @@ func (d *Dispatcher) start(e *entry, env *tool.Env, plan tool.Plan, decision pol
 		result, err := do(ctx, action, env)
 		c := e.snapshot()
 		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory
-		c.Images = result.Images
+		c.Images, c.Signal = result.Images, result.Signal
 		status, note := OK, result.Text
 		if err != nil {
 			status, note = statusOf(err), strings.TrimSpace(note+"\n"+describe(err, c))

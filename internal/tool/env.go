@@ -56,6 +56,7 @@ type Result struct {
 	// Text follows the output, if there is any, in the call's text.
 	Text       string
 	ExitCode   *int
+	Signal     int
 	CPU        time.Duration
 	PeakMemory int64
 	Images     []Image

@@ -103,7 +103,7 @@ func (a *runArgs) Do(ctx context.Context, env *Env) (result Result, err error) {
 		return Result{}, err
 	}
 	if info, err := os.Stat(cwd.Path()); err != nil || !info.IsDir() {
-		return Result{}, fmt.Errorf("nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
+		return Result{}, fault.New(http.StatusBadRequest, "no_directory", "nothing was run: there is no directory %s; create it, or give another cwd", cmp.Or(a.Cwd, cwd.Path()))
 	}
 	scriptDir := ScriptDir(env.Dir)
 	defer os.RemoveAll(scriptDir)

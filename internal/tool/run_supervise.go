@@ -60,7 +60,7 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 		}
 	}
 	return Result{
-		Text: leftoverNote(exit.Leftovers), ExitCode: &exit.Code, CPU: exit.CPU, PeakMemory: max(peak, exit.PeakMemory),
+		Text: leftoverNote(exit.Leftovers), ExitCode: &exit.Code, Signal: exit.Signal, CPU: exit.CPU, PeakMemory: max(peak, exit.PeakMemory),
 	}, cause
 }
 

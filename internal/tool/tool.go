@@ -24,7 +24,9 @@ import (
 )
 
 // All returns every tool, in the order that a model is taught them.
-func All() []*Tool { return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, skillTool} }
+func All() []*Tool {
+	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, skillTool}
+}
 
 // Tool is a kind of call.
 type Tool struct {
