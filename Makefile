@@ -4,6 +4,9 @@ WORKSPACE ?= $(HOME)/farhand-workspace
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+CONFORMANCE_VERSION := 0.2.0-alpha.12
+CONFORMANCE_DIR := .cache/mcp-conformance-$(CONFORMANCE_VERSION)
+CONFORMANCE := $(CONFORMANCE_DIR)/node_modules/.bin/conformance
 NODE_MODULES := node_modules/.package-lock.json
 XTERM := web/dashboard/xterm
 NODE_TEST := node --import tsx --test --test-reporter=spec
@@ -58,6 +61,12 @@ test-full-browser: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium" "$${FIREFOX:-firefox-esr}=firefox-esr"
 	find e2e -name '*.full.mjs' -exec env FARHAND_BIN=bin/farhand $(NODE_TEST) --test-concurrency=1 {} +
 
+.PHONY: test-conformance
+test-full: test-conformance
+test-conformance: test-programs $(CONFORMANCE)
+	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" MCP_CONFORMANCE="$(CURDIR)/$(CONFORMANCE)" \
+		go test -tags full -count=1 -v -run '^TestMCPConformance$$' ./e2e
+
 bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...
 	@scripts/need "$${CHROMIUM:-chromium}=chromium"
@@ -91,3 +100,8 @@ $(XTERM)/xterm.css: package-lock.json
 $(GOLANGCI):
 	@echo 'Installing golangci-lint $(GOLANGCI_VERSION) into $(@D).' >&2
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(CONFORMANCE):
+	@echo 'Installing the MCP conformance suite $(CONFORMANCE_VERSION) into $(CONFORMANCE_DIR).' >&2
+	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" npm install --prefix $(CONFORMANCE_DIR) --ignore-scripts --no-audit --no-fund \
+		@modelcontextprotocol/conformance@$(CONFORMANCE_VERSION)
