@@ -244,8 +244,8 @@ func (e *arenaExtension) executeCall(c *gin.Context, a arenaCall, key string) (d
 	if a.invalid != nil {
 		return done, "", a.invalid
 	}
-	a.request.Key = key
-	if done, err = e.dispatchToEnd(c, a.request); err == nil {
+	a.request.Key, a.request.Wait = key, maxWait
+	if done, err = e.calls.Dispatch(c.Request.Context(), callerOf(c), a.request); err == nil {
 		text, err = e.arenaResult(c, a, done)
 	}
 	return done, text, err

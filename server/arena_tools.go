@@ -91,8 +91,11 @@ func (a *arenaCall) translate(w *workspace.Workspace) error {
 	return err
 }
 
-// arenaResult returns the text of a finished call, in Arena's form for the tools whose form programs read.
+// arenaResult returns the text of a call, in Arena's form for the tools whose form programs read.
 func (s *Server) arenaResult(c *gin.Context, a arenaCall, done call.Call) (string, error) {
+	if done.Status == call.Running || done.Status == call.Waiting { // its text says how to go on
+		return done.Text, nil
+	}
 	if done.Status != call.OK {
 		return "", done.Failure()
 	}
@@ -113,7 +116,7 @@ func (s *Server) arenaResult(c *gin.Context, a arenaCall, done call.Call) (strin
 	case "fs.read", "fs.list":
 		return s.arenaContent(c, a, done)
 	}
-	if done.ExitCode != nil && *done.ExitCode != 0 && (a.Tool != "fs.diff" || *done.ExitCode != 1) && a.Tool != "run" {
+	if strings.HasPrefix(a.Tool, "git.") && done.ExitCode != nil && *done.ExitCode != 0 {
 		return "", fmt.Errorf("exit code %d: %s", *done.ExitCode, done.Text)
 	}
 	return done.Text, nil
