@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/farhand-dev/farhand/internal/agent"
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
@@ -62,6 +63,7 @@ type Server struct {
 	benches *workbench.Set
 	auth    *auth.Authority
 	uploads *upload.Store
+	agents  *agent.Service
 	calls   *call.Dispatcher
 	relay   *relay.Listener // nil without a relay
 	doors   *doors
@@ -208,8 +210,9 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 		return err
 	}
 	s.uploads = upload.NewStore(state.Uploads())
+	s.agents = agent.New()
 	s.calls, err = call.Open(call.Options{
-		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor},
+		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, Agents: s.agents},
 		Benches:  s.benches, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
 		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})

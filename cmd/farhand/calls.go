@@ -19,14 +19,14 @@ import (
 
 func callsCommand() *cobra.Command {
 	var asJSON bool
-	var status string
+	var status, parent string
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "calls [ID]",
 		Short: "List the latest calls, or show one whole",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
-			path := "/v1/calls?" + url.Values{"status": {status}, "limit": {strconv.Itoa(limit)}}.Encode()
+			path := "/v1/calls?" + url.Values{"status": {status}, "parent": {parent}, "limit": {strconv.Itoa(limit)}}.Encode()
 			if len(args) == 1 {
 				path = callPath(args[0])
 			}
@@ -43,17 +43,35 @@ func callsCommand() *cobra.Command {
 			if len(args) == 1 {
 				return printCall(cmd.OutOrStdout(), reply.Call)
 			}
-			rows := [][]string{{"ID", "TIME", "STATUS", "TOOL", "WHAT"}}
-			for _, c := range reply.Calls {
-				rows = append(rows, []string{c.ID, localTime(c.CreatedAt), outcome(c), c.Tool, c.Summary})
-			}
-			return printTable(cmd.OutOrStdout(), rows)
+			return printTable(cmd.OutOrStdout(), callRows(reply.Calls))
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVar(&status, "status", "", "list only calls with this status, such as pending")
+	cmd.Flags().StringVar(&parent, "parent", "", "list only the calls directly beneath this one")
 	cmd.Flags().IntVar(&limit, "limit", 50, "list this many at most")
 	return cmd
+}
+
+// callRows puts each call beneath its parent, if that is listed too.
+func callRows(calls []call.Call) [][]string {
+	beneath := map[string][]call.Call{}
+	for _, c := range calls {
+		if !slices.ContainsFunc(calls, func(other call.Call) bool { return other.ID == c.Parent }) {
+			c.Parent = ""
+		}
+		beneath[c.Parent] = append(beneath[c.Parent], c)
+	}
+	rows := [][]string{{"ID", "TIME", "STATUS", "TOOL", "WHAT"}}
+	var add func(parent, indent string)
+	add = func(parent, indent string) {
+		for _, c := range beneath[parent] {
+			rows = append(rows, []string{c.ID, localTime(c.CreatedAt), outcome(c), indent + c.Tool, c.Summary})
+			add(c.ID, indent+"· ")
+		}
+	}
+	add("", "")
+	return rows
 }
 
 func callPath(id string) string { return "/v1/calls/" + url.PathEscape(id) }
@@ -68,6 +86,9 @@ func outcome(c call.Call) string {
 // printCall shows every argument whole, as an operator needs before approving.
 func printCall(w io.Writer, c call.Call) error {
 	rows := [][]string{{"id", c.ID}, {"tool", c.Tool}, {"status", outcome(c)}, {"from", c.Caller + " by " + c.Door}, {"time", localTime(c.CreatedAt)}}
+	if c.Worktree != "" {
+		rows = append(rows, []string{"worktree", c.Worktree})
+	}
 	if c.Approval != nil {
 		rows = append(rows, []string{"asks because", c.Approval.Reason}, []string{"expires", localTime(c.Approval.ExpiresAt)})
 	}

@@ -4,6 +4,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -20,7 +21,21 @@ type Caller struct {
 	Workspace string
 	// Valid ends when the caller's credential is revoked.
 	Valid context.Context
+	Lineage
 }
+
+// Lineage is where a caller stands that a call has made, such as a subagent.
+// It is zero for one that has a credential of its own.
+type Lineage struct {
+	Parent   string // the id of that call
+	Owner    string // the caller at the top
+	Depth    int    // how many agents are above its calls
+	Readonly bool   // it may write only to $SCRATCH, whatever the mode
+	Worktree string // the name of the one that it has for a workspace, if any
+}
+
+// Top returns the caller with a credential for whom c acts, which may be c.
+func (c Caller) Top() string { return cmp.Or(c.Owner, c.Caller) }
 
 // Authority issues and checks credentials. It is safe for concurrent use.
 type Authority struct {

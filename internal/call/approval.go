@@ -40,7 +40,7 @@ func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (
 			return err
 		}
 
-		c.Status, c.StartedAt, c.Approval = Running, store.Now(), nil
+		c.Status, c.StartedAt, c.Approval, c.delegates = Running, store.Now(), nil, plan.Delegates
 		if err := d.checkRoom(c); err != nil {
 			return err
 		}

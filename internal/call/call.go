@@ -62,14 +62,17 @@ type Call struct {
 	Args     json.RawMessage `json:"args,omitempty"`
 	Bare     bool            `json:"bare"` // it runs outside the sandbox
 	UndoneBy string          `json:"undone_by,omitempty"`
+	Parent   string          `json:"parent,omitempty"` // the call that it is beneath
 	audit.Actor
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
 
-	span     snapshot.Span
-	weight   weight
-	transfer bool // see [Request.Transfer]
-	expired  bool // its history is gone
+	owner     string // see [auth.Caller.Top]
+	delegates bool   // see [tool.Plan.Delegates]; known only while it is live
+	span      snapshot.Span
+	weight    weight
+	transfer  bool // see [Request.Transfer]
+	expired   bool // its history is gone
 }
 
 // Outcome is the part of a call that changes as it goes. It is stored as this
@@ -89,6 +92,8 @@ type Outcome struct {
 	Cols            int          `json:"cols,omitempty"` // its terminal's width, if it has one
 	Images          []tool.Image `json:"images,omitempty"`
 	Changes         *Changes     `json:"changes,omitempty"`
+	// Worktree is the folder that it has for a workspace, if it is an implementer's.
+	Worktree string `json:"worktree,omitempty"`
 	// Overlapped names the calls that could also write while this one did.
 	Overlapped []string `json:"overlapped,omitempty"`
 	// DiedAt is about when the host died, if that was before it saw what this call changed.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/store"
+	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 // changedPatience bounds the search for changed files in a huge workspace.
@@ -19,6 +20,10 @@ func (d *Dispatcher) withChanges(ctx context.Context, c Call) (*Approval, error)
 	if err != nil {
 		return nil, err
 	}
+	files := b.Workspace
+	if c.Worktree != "" {
+		files = &workspace.Workspace{Path: c.Worktree}
+	}
 	since, err := one(store.Query(d.DB, store.Column[store.Time], `SELECT coalesce(
 		(SELECT a.time FROM audit a JOIN calls c ON c.id = a.call_id
 			WHERE a.kind != 'call' AND a.kind = 'approve' AND c.workspace = ?1 AND c.bare >= ?2 ORDER BY a.seq DESC LIMIT 1),
@@ -29,6 +34,6 @@ func (d *Dispatcher) withChanges(ctx context.Context, c Call) (*Approval, error)
 	ctx, cancel := context.WithTimeout(ctx, changedPatience)
 	defer cancel()
 	a := *c.Approval
-	a.Changed, a.ChangedMore = b.Workspace.ChangedSince(ctx, since.Time, func(entry fs.DirEntry) bool { return entry.Name() != ".git" })
+	a.Changed, a.ChangedMore = files.ChangedSince(ctx, since.Time, func(entry fs.DirEntry) bool { return entry.Name() != ".git" })
 	return &a, nil
 }

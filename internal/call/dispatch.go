@@ -12,6 +12,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/audit"
 	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/store"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	maxKey = 512
+	maxKey       = 512
+	tooManyCalls = "too_many_calls"
 	// backgroundWait lets a background call show that it has started, or failed to.
 	backgroundWait = time.Second
 )
@@ -34,6 +36,10 @@ type Request struct {
 	Key string
 	// Wait is how long to wait for the call to be final, pending or waiting.
 	Wait time.Duration
+
+	// These are a child's; see [tool.Child].
+	ask  string
+	with any
 }
 
 // Dispatch makes a call, or finds the one that its key made before. An error
@@ -100,7 +106,14 @@ func (r *Request) decode() (action tool.Action, err error) {
 
 func (d *Dispatcher) env(caller auth.Caller) (*tool.Env, error) {
 	b, err := d.Benches.Get(caller.Workspace)
-	return &tool.Env{Bench: b, Services: d.Services, Caller: caller.Caller, Config: d.Config(), Jobs: jobs{d, caller}}, err
+	if err == nil {
+		b, err = b.In(caller.Worktree)
+	}
+	settings := d.Config()
+	if caller.Readonly {
+		settings.Mode = config.Readonly
+	}
+	return &tool.Env{Bench: b, Services: d.Services, Caller: caller.Caller, Lineage: caller.Lineage, Config: settings, Jobs: jobs{d, caller}}, err
 }
 
 func (d *Dispatcher) decide(caller auth.Caller, r policy.Request) policy.Decision {
@@ -111,7 +124,7 @@ func (d *Dispatcher) decide(caller auth.Caller, r policy.Request) policy.Decisio
 	case d.Halted() && r.Effect != policy.Restore:
 		return policy.Decision{Verdict: policy.Deny, Reason: haltedReason}
 	}
-	r.Caller = caller.Caller
+	r.Caller, r.Readonly = caller.Caller, caller.Readonly
 	return policy.Policy{Mode: d.Config().Mode, Sandboxed: b.Sandbox.Problem() == nil, Rules: d.Rules(caller.Workspace), DenyList: d.DenyList()}.Decide(r)
 }
 
@@ -139,12 +152,19 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 		return nil, false, err
 	}
 	decision := d.decide(caller, plan.Request)
+	if r.ask != "" && decision.Verdict != policy.Deny {
+		decision.Verdict, decision.Reason = policy.Ask, r.ask
+	}
 	decision.Reason = d.Redactor.Mask(decision.Reason) // it may quote the command
 	c := d.newCall(caller, r, plan, decision)
+	if env.Worktree != nil {
+		c.Worktree = env.Worktree.Path
+	}
 	if err := d.checkRoom(c); err != nil {
 		return nil, false, err
 	}
 	e = d.newEntry(c, caller, action)
+	e.with = r.with
 	statements := append(d.insert(c, r, plan.Private, sum[:]), caller.Did("call", c.ID, decision.Reason))
 	if c.Status == Denied {
 		statements = append(statements, audit.Host.Did("deny", c.ID, decision.Reason))
@@ -171,6 +191,7 @@ func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, deci
 	c := Call{
 		ID: store.NewID(), Tool: r.Tool, transfer: r.Transfer, Summary: d.Redactor.Mask(plan.Summary), Bare: decision.Bare,
 		Actor: caller.Actor, Workspace: caller.Workspace, CreatedAt: store.Now(),
+		Parent: caller.Parent, owner: caller.Top(), delegates: plan.Delegates,
 	}
 	switch decision.Verdict {
 	case policy.Allow:
@@ -199,15 +220,16 @@ func (d *Dispatcher) writer(decision policy.Decision) func(...store.Statement) e
 }
 
 // checkRoom refuses a call that would pass a limit on live calls. Job calls
-// are counted apart, so that a full host can still be told to stop one.
+// are counted apart, so that a full host can still be told to stop one, and so
+// are those that only wait for their children.
 func (d *Dispatcher) checkRoom(c Call) error {
 	limits := d.Config().Limits
 	switch {
 	case c.Status == Pending && d.count(func(o Call) bool { return o.Status == Pending }) >= int(limits.PendingCalls):
-		return fault.New(http.StatusTooManyRequests, "too_many_calls",
+		return fault.New(http.StatusTooManyRequests, tooManyCalls,
 			"%d calls already wait for the operator (limits.pending_calls); try again once some are settled", limits.PendingCalls)
-	case c.Status == Running && c.Tool != undoTool && d.count(func(o Call) bool { return alive(o) && isJob(o) == isJob(c) }) >= int(limits.RunningCalls):
-		return fault.New(http.StatusTooManyRequests, "too_many_calls",
+	case c.Status == Running && c.Tool != undoTool && d.count(func(o Call) bool { return alive(o) && isJob(o) == isJob(c) && o.delegates == c.delegates }) >= int(limits.RunningCalls):
+		return fault.New(http.StatusTooManyRequests, tooManyCalls,
 			"%d calls are already running (limits.running_calls); wait for one, or stop it", limits.RunningCalls)
 	}
 	return nil

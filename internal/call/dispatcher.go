@@ -137,7 +137,7 @@ func (d *Dispatcher) find(caller auth.Caller, id string) (*entry, error) {
 			e = d.finishedEntry(c)
 		}
 	}
-	if e == nil || !caller.Operator && e.snapshot().Caller != caller.Caller {
+	if e == nil || !d.sees(caller, e.snapshot()) {
 		return nil, fault.New(http.StatusNotFound, "no_call", "there is no call %.80q; list the calls to see their ids", id)
 	}
 	return e, nil

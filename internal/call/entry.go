@@ -18,6 +18,7 @@ type entry struct {
 	d      *Dispatcher
 	id     string
 	author auth.Caller // whose rights a live call has
+	with   any         // see [tool.Child.With]
 	logs   func() (logs, error)
 
 	mu      sync.Mutex

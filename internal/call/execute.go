@@ -25,7 +25,7 @@ func (d *Dispatcher) start(e *entry, env *tool.Env, plan tool.Plan, decision pol
 	env.Started = func(p *ptyexec.Process) {
 		e.update(func() { e.process, e.call.PID, e.call.Cols = p, p.PID(), int(p.Size().Cols) })
 	}
-	env.Waiting, env.Measured = e.setWaiting, e.measured
+	env.Waiting, env.Measured, env.Children, env.With = e.setWaiting, e.measured, children{e}, e.with
 	env.Record = func(kind, detail string) error { return d.DB.Write(e.author.Did(kind, e.id, env.Mask(detail))) }
 
 	d.workers.Go(func() {
@@ -38,6 +38,7 @@ func (d *Dispatcher) start(e *entry, env *tool.Env, plan tool.Plan, decision pol
 			do = d.doBetweenSnapshots
 		}
 		result, err := do(ctx, action, env)
+		env.Children.Stop()
 		c := e.snapshot()
 		c.ExitCode, c.CPUMS, c.PeakMemoryBytes = result.ExitCode, result.CPU.Milliseconds(), result.PeakMemory
 		c.Images, c.Signal = result.Images, result.Signal
@@ -111,7 +112,11 @@ func (d *Dispatcher) finish(e *entry, c Call, status Status, note string, events
 	if c.OutputBytes+c.StderrBytes > 0 {
 		c.Note = note
 	}
-	c.Text = e.render(0, int(d.Config().Limits.TextChars), note)
+	if limit := int(d.Config().Limits.TextChars); c.delegates {
+		c.Text = clip(note, limit)
+	} else {
+		c.Text = e.render(0, limit, note)
+	}
 	err := d.DB.Write(append(d.conclude(e, c), events...)...)
 	e.update(func() { e.call, e.action, e.process = c, nil, nil })
 	// After the status, so that a reader who reaches the end finds the call final.

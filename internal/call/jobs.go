@@ -85,7 +85,7 @@ func (j job) Text(unseen bool, limit int) string {
 	if skip == 0 && utf8.RuneCountInString(c.Text) <= limit {
 		return c.Text
 	}
-	if c.OutputBytes+c.StderrBytes == 0 || c.expired {
+	if c.OutputBytes+c.StderrBytes == 0 || c.expired || c.Text == c.Note {
 		return clip(c.Text, limit)
 	}
 	return j.render(skip, limit, c.Note)

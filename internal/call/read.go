@@ -41,8 +41,9 @@ type Filter struct {
 	Search    string // text in the summary, or an id
 	Caller    string
 	Workspace string
+	Parent    string // a call's id
 
-	withoutJobs bool
+	withoutJobs bool // and without the calls beneath the caller's own
 }
 
 // List returns the calls that caller may see, newest first, without their text.

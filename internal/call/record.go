@@ -15,12 +15,12 @@ var errNoRecord = errors.New("no such record")
 
 // columns are what scanCall reads, but for the last two: text and note.
 const columns = `id, tool, transfer, status, summary, bare, caller, door, workspace, created_at, expired, outcome,
-	snapshot_before, snapshot_after, weight, undone_by`
+	snapshot_before, snapshot_after, weight, undone_by, parent, owner`
 
 func scanCall(rows *sql.Rows, c *Call) error {
 	var outcome []byte
 	err := rows.Scan(&c.ID, &c.Tool, &c.transfer, &c.Status, &c.Summary, &c.Bare, &c.Caller, &c.Door, &c.Workspace, &c.CreatedAt,
-		&c.expired, &outcome, &c.span.Before, &c.span.After, &c.weight, &c.UndoneBy, &c.Text, &c.Note)
+		&c.expired, &outcome, &c.span.Before, &c.span.After, &c.weight, &c.UndoneBy, &c.Parent, &c.owner, &c.Text, &c.Note)
 	return errors.Join(err, json.Unmarshal(outcome, &c.Outcome))
 }
 
@@ -58,8 +58,9 @@ func (d *Dispatcher) insert(c Call, r Request, private []string, fingerprint []b
 		frozen.String = string(r.Args)
 	}
 	return []store.Statement{
-		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, '', '', 0, '', ?, nullif(?, ''), ?)`,
-			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, encode(c.Outcome), c.Text, r.Key, fingerprint),
+		store.Stmt(`INSERT INTO calls (`+columns+`, text, key, fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, '', '', 0, '', ?, ?, ?, nullif(?, ''), ?)`,
+			c.ID, c.Tool, c.transfer, c.Status, c.Summary, c.Bare, c.Caller, c.Door, c.Workspace, c.CreatedAt, encode(c.Outcome),
+			c.Parent, c.owner, c.Text, r.Key, fingerprint),
 		store.Stmt(`INSERT INTO call_args (call_id, args, frozen) VALUES (?, ?, ?)`, c.ID, string(shown), frozen),
 	}
 }
@@ -126,7 +127,10 @@ func (d *Dispatcher) query(caller auth.Caller, f Filter) ([]Call, error) {
 	if f.Status == Running || f.Status == Waiting {
 		f.Status, f.Limit = Running, -1
 	}
-	where(!caller.Operator || f.Key != "", "caller = ?", caller.Caller)
+	own := f.Key != "" || !caller.Operator && (f.withoutJobs || caller.Parent != "")
+	where(own, "caller = ?", caller.Caller)
+	where(!own && !caller.Operator, "owner = ?", caller.Caller)
+	where(f.Parent != "", "parent != '' AND parent = ?", f.Parent) // the first half selects an index
 	where(f.Key != "", "key = ?", f.Key)
 	where(f.Key == "", "expired = 0")
 	where(f.Status != "", "status = ?", f.Status)

@@ -63,6 +63,9 @@ func (d *Dispatcher) recover() error {
 
 // thaw rebuilds a pending call's action.
 func (d *Dispatcher) thaw(c Call) (tool.Action, error) {
+	if c.Parent != "" {
+		return nil, errors.New("the call above it was lost with the host")
+	}
 	if _, err := d.Benches.Get(c.Workspace); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ type Config struct {
 	Deny    Deny    `toml:"deny"`
 	Undo    Undo    `toml:"undo"`
 	Limits  Limits  `toml:"limits"`
+	Agents  Agents  `toml:"agents"`
 }
 
 // Relay says which relay the host dials.
@@ -123,6 +124,7 @@ func Default() Config {
 		Mode:   Contained,
 		Notify: true,
 		Relay:  Relay{HTTP: true},
+		Agents: defaultAgents(),
 		Undo:   Undo{FileSize: 100 << 20, StoreSize: 10 << 30},
 		Limits: Limits{
 			TextChars:    8000,

@@ -46,10 +46,12 @@ func CheckNeeds(needs []Need) error {
 
 // Request is what policy has to know about a call.
 type Request struct {
-	Caller  string
-	Effect  Effect
-	Needs   []Need
-	Command *command.Line // of a run
+	Caller string
+	// Readonly marks a caller that may change nothing in any mode, such as a reviewer.
+	Readonly bool
+	Effect   Effect
+	Needs    []Need
+	Command  *command.Line // of a run
 	// SparesWorkspace marks a read-only run, or a write to the scratch folder.
 	SparesWorkspace bool
 }
@@ -93,11 +95,29 @@ func (p Policy) Decide(r Request) Decision {
 		}
 	}
 	d := byMode(p.Mode, p.Sandboxed, r)
+	if r.Readonly {
+		d = readonlyCaller(p.Mode, p.Sandboxed, r)
+	}
 	// No rule waives the promise of a read-only run.
 	if d.Verdict == Ask && (!d.Bare || !r.SparesWorkspace) && allowed(p.Rules, r, d.Needs, p.Mode == config.Ask) {
 		d.Verdict, d.Reason = Allow, "a rule allows it, though "+d.Reason
 	}
 	return d
+}
+
+// readonlyCaller allows only what is known to change nothing.
+func readonlyCaller(mode config.Mode, sandboxed bool, r Request) Decision {
+	const reason = "this agent is read-only: it can read, search, run commands in the sandbox with no needs, and write to $SCRATCH"
+	harmless := r.Effect == Observe || r.Effect == Input || r.Effect == Write && r.SparesWorkspace || r.Effect == Run && r.Command != nil
+	switch {
+	case !harmless || len(r.Needs) > 0:
+		return Decision{Verdict: Deny, Reason: reason}
+	case r.Effect == Run && !sandboxed:
+		return Decision{Verdict: Deny, Reason: "this agent is read-only, and there is no working sandbox to keep a run so; use read and search"}
+	case r.Effect != Observe && mode == config.Ask:
+		return Decision{Verdict: Ask, Reason: "the host is in ask mode"}
+	}
+	return Decision{}
 }
 
 func byMode(mode config.Mode, sandboxed bool, r Request) Decision {

@@ -46,7 +46,7 @@ func (s *Sandbox) environment(a Access, settings config.Config, l layout) []stri
 	}
 	s.useDownloads(vars, a, settings.Network.Allow)
 	for _, name := range slices.Concat(inherited, settings.Sandbox.Env) {
-		if value, ok := os.LookupEnv(name); ok {
+		if value, ok := os.LookupEnv(name); ok && name != settings.Agents.API.KeyEnv {
 			vars[name] = value
 		}
 	}

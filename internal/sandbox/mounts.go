@@ -30,7 +30,7 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 	s.repository.show(l, write, a.Pins)
 	for _, pin := range a.Pins {
 		switch {
-		case a.Readonly, !within(w.Path, pin.Path) && !s.repository.holds(pin.Path):
+		case a.Readonly, !s.pinnable(a, pin.Path):
 		case pin.Writable:
 			l[pin.Path] = mount{kind: writable}
 		default:
@@ -75,6 +75,10 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 		s.addGPUs(l)
 	}
 	l[w.Path] = mount{kind: write, source: w.Path}
+	if a.Worktree != "" {
+		l[w.Path] = mount{kind: readOnly, source: w.Path}
+		l[a.Worktree] = mount{kind: write, source: a.Worktree}
+	}
 	l[homeDir] = mount{kind: write, source: w.Home}
 	l[workspace.SandboxScratch] = mount{kind: writable, source: w.Scratch}
 	l[initPath] = mount{kind: readOnly, source: s.self}
@@ -83,6 +87,15 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 		l[ScriptDir] = mount{kind: readOnly, source: a.ScriptDir}
 	}
 	return l, nil
+}
+
+// pinnable reports whether a path is among what a command is meant to write.
+func (s *Sandbox) pinnable(a Access, path string) bool {
+	open := dirs{s.workspace.Path}
+	if a.Worktree != "" {
+		open = dirs{a.Worktree, filepath.Join(s.workspace.Path, ".git")}
+	}
+	return open.hold(path) || s.repository.holds(path)
 }
 
 // Seals reports whether the operator has made a real path in the workspace read-only.

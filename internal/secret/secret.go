@@ -86,8 +86,10 @@ func (f *Files) Literals() []string {
 	settings := f.settings()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if token := settings.Relay.Token; token != "" {
-		f.learn(token)
+	for _, token := range []string{settings.Relay.Token, settings.Agents.API.Secret()} {
+		if token != "" {
+			f.learn(token)
+		}
 	}
 	f.adopt(settings.Files)
 	f.refresh()

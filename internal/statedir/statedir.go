@@ -43,6 +43,9 @@ func (d Dir) Guard(id string) string { return d.join("workspaces", id, "guard") 
 // Snapshots holds the earlier states of a workspace, for undo.
 func (d Dir) Snapshots(id string) string { return d.join("workspaces", id, "snapshots") }
 
+// Worktrees holds the folders in which a workspace's implementers work.
+func (d Dir) Worktrees(id string) string { return d.join("workspaces", id, "worktrees") }
+
 func (d Dir) lock() string    { return d.join("host.lock") }
 func (d Dir) address() string { return d.join("host.json") }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
@@ -22,15 +23,17 @@ type Services struct {
 	Quota    *quota.Enforcer
 	Uploads  *upload.Store
 	Redactor *redact.Redactor
+	Agents   Agents
 }
 
 // Env is the world as one call sees it.
 type Env struct {
 	*workbench.Bench
 	Services
-	Caller string // who made the call
-	Config config.Config
-	Jobs   Jobs
+	Caller  string // who made the call
+	Lineage auth.Lineage
+	Config  config.Config // for a read-only caller, its mode is readonly
+	Jobs    Jobs
 
 	// The rest is set for Do alone.
 
@@ -38,6 +41,8 @@ type Env struct {
 	Dir            string // the call's own folder, which need not exist yet
 	Decision       policy.Decision
 	Stdout, Stderr *output.Log
+	Children       Children
+	With           any // see [Child.With]
 	// Started hands over the call's process, so that it can be typed into.
 	Started func(*ptyexec.Process)
 	// Waiting is told whether that process is blocked on its terminal.

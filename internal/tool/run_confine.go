@@ -25,11 +25,11 @@ const wallTail = 8 << 10
 // confinement is all that stands around one sandboxed run. The zero value is a
 // run on the bare host.
 type confinement struct {
-	access sandbox.Access
-	argv   []string // if the run has no script
-	watch  *guard.Watch
-	lease  *network.Lease
-	hold   *quota.Hold
+	access  sandbox.Access
+	argv    []string // if the run has no script
+	watches []*guard.Watch
+	lease   *network.Lease
+	hold    *quota.Hold
 }
 
 // confine puts c in the sandbox. Even on an error, the caller must call release.
@@ -39,11 +39,20 @@ func (cf *confinement) confine(env *Env, c *ptyexec.Command) (err error) {
 	cf.access.Readonly = cf.access.Readonly || readonlyMode
 	cf.access.GPU = slices.Contains(env.Decision.Needs, policy.GPU)
 	cf.access.Online = slices.Contains(env.Decision.Needs, policy.Network)
-	if !cf.access.Readonly {
-		if cf.watch, err = env.Guard.Begin(); err != nil {
-			return err
+	guards := []*guard.Guard{env.Guard}
+	if t := env.Worktree; t != nil {
+		if cf.access.Worktree = t.Path; t.Guard != nil {
+			guards = append(guards, t.Guard)
 		}
-		cf.access.Pins = cf.watch.Pins
+	}
+	if !cf.access.Readonly {
+		for _, g := range guards {
+			watch, err := g.Begin()
+			if err != nil {
+				return err
+			}
+			cf.watches, cf.access.Pins = append(cf.watches, watch), append(cf.access.Pins, watch.Pins...)
+		}
 	}
 	cf.lease, err = env.Network.Join(network.Grant{
 		Anywhere: cf.access.Online, AllowListed: !readonlyMode,
@@ -88,8 +97,8 @@ func (cf *confinement) release(env *Env, result *Result) {
 	if result.ExitCode != nil && cf.hold != nil && limit+refused == "" {
 		result.note(cf.wall(env, *result.ExitCode))
 	}
-	if cf.watch != nil {
-		result.note(cf.watch.End())
+	for _, watch := range cf.watches {
+		result.note(watch.End())
 	}
 }
 

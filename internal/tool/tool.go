@@ -25,7 +25,7 @@ import (
 
 // All returns every tool, in the order that a model is taught them.
 func All() []*Tool {
-	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, skillTool}
+	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, agentTool, skillTool}
 }
 
 // Tool is a kind of call.
@@ -73,6 +73,10 @@ type Plan struct {
 	Summary    string   // one line, for lists
 	Private    []string // arguments to keep out of the record
 	Background bool     // the caller should not wait for the end
+	// Delegates marks a call that works through [Env.Children]. It takes no place
+	// under limits.running_calls, where it could shut its own children out. Its
+	// output is a transcript, which its final text leaves out.
+	Delegates bool
 }
 
 // declare completes t with the schema of A, whose fields are its arguments.

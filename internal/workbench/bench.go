@@ -30,7 +30,13 @@ type Bench struct {
 	Network   *network.Network
 	Snapshots *snapshot.Store
 	Skills    skill.Library
+	// Worktree is set in the bench that [Bench.In] returns. Its folder is then
+	// the Workspace, and the other parts are still those of the workspace proper.
+	Worktree *Worktree
 
+	set       *Set
+	worktrees sync.Map      // the open ones' benches, by name
+	merging   chan struct{} // holds a token while one is merged
 	secrets   *secret.Files
 	closed    chan struct{}
 	reporting sync.WaitGroup
@@ -41,7 +47,7 @@ func (s *Set) openBench(path string) (*Bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bench{Workspace: w, secrets: secret.New(w, s.Config), closed: make(chan struct{})}
+	b := &Bench{Workspace: w, set: s, merging: make(chan struct{}, 1), secrets: secret.New(w, s.Config), closed: make(chan struct{})}
 	if _, writable := w.SplitPath(); len(writable) > 0 {
 		s.Log.Warn("your PATH leads into the workspace, so a model can replace the commands that you type", "entries", strings.Join(writable, ", "))
 	}

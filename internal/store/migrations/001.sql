@@ -48,6 +48,8 @@ CREATE TABLE calls (
     workspace    TEXT NOT NULL REFERENCES workspaces,
     caller       TEXT NOT NULL,
     door         TEXT NOT NULL,
+    parent       TEXT NOT NULL, -- the id of the call that it is beneath, or ''
+    owner        TEXT NOT NULL, -- the caller at the top of that chain
     key          TEXT,
     fingerprint  BLOB NOT NULL,
     tool         TEXT NOT NULL,
@@ -71,6 +73,8 @@ CREATE TABLE calls (
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (caller, key) WHERE key IS NOT NULL;
 CREATE INDEX calls_by_caller ON calls (caller, seq);
+CREATE INDEX calls_by_owner ON calls (owner, seq);
+CREATE INDEX calls_by_parent ON calls (parent, seq) WHERE parent != '';
 CREATE INDEX calls_by_status ON calls (status, seq);
 CREATE INDEX calls_that_wrote ON calls (workspace, began, seq, snapshot_before, snapshot_after, weight, undone_by) WHERE began > 0;
 CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE expired = 0;

@@ -1,0 +1,169 @@
+// Package agent runs subagents: models with a fresh context that work through
+// calls of their own, beneath the agent call that started them.
+//
+// A [Runner] only carries text to a model and back. converse.go is the one loop
+// that turns its replies into calls, so no runner has guards of its own to
+// forget. [Service.Run] is the agent tool. A tool that directs agents itself
+// uses [Session] and [Worktree], the steps that Run is made of.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+// Runner reaches a model.
+type Runner interface {
+	// Check returns why the runner cannot serve an agent call and how to set it
+	// up, or nil. env.Lineage.Owner, or else env.Caller, is whom the call is for.
+	Check(env *tool.Env) error
+	// Open begins a conversation with a fresh context. It must outlast ctx.
+	Open(ctx context.Context, env *tool.Env, brief Brief) (Conversation, error)
+}
+
+// Brief is what a model must know before its task.
+type Brief struct {
+	Instructions string // how to write blocks
+	Role         string // what it is to be, and how to report
+	Readonly     bool
+	Worktree     string // the name of the one that it works in, if any
+}
+
+// Conversation is one model's context. It is used by one goroutine at a time.
+type Conversation interface {
+	// Say sends a message for the agent call env, and returns the whole reply.
+	// Once ctx ends, it returns the cause.
+	Say(ctx context.Context, env *tool.Env, message string) (Reply, error)
+	Close()
+}
+
+// Reply is what a model answered.
+type Reply struct {
+	Text  string
+	Cut   bool // it was ended by a limit on its length
+	Final bool // it is a report, whatever blocks it shows: the model has tools of its own
+}
+
+// Service runs a host's subagents. It is safe for concurrent use.
+type Service struct {
+	// Chat is the chat runner, if the host has one. It is set before the first call.
+	Chat Runner
+
+	mu      sync.Mutex
+	running int
+}
+
+// New returns a Service with the api and cli runners.
+func New() *Service { return &Service{Chat: noChat{}} }
+
+type noChat struct{ Runner }
+
+func (noChat) Check(*tool.Env) error { return errors.New("this host has no chat runner") }
+
+// runner returns the named runner, or the configured one, or the first that is set up.
+func (s *Service) runner(env *tool.Env, name string) (Runner, error) {
+	runners, names := map[string]Runner{"api": apiRunner{}, "chat": s.Chat, "cli": cliRunner{}}, []string{"api", "chat", "cli"}
+	if name = cmp.Or(name, env.Config.Agents.Runner); name != "" {
+		names = []string{name}
+	}
+	var problems []string
+	for _, name := range names {
+		err := errors.New("agents.runner in config.toml may be api, chat or cli")
+		if r := runners[name]; r != nil {
+			if err = r.Check(env); err == nil {
+				return r, nil
+			}
+		}
+		problems = append(problems, name+": "+err.Error())
+	}
+	return nil, fault.New(http.StatusConflict, "no_runner",
+		"no subagent was started, since no runner is ready. Do the task yourself, or ask the user to set one up (docs/agents.md).\n%s", strings.Join(problems, "\n"))
+}
+
+// enter counts an agent in. A full host refuses at once: the agents that fill
+// it may be the ones that wait for this one.
+func (s *Service) enter(env *tool.Env) (leave func(), err error) {
+	limits := env.Config.Agents
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case env.Lineage.Depth >= int(limits.Depth):
+		return nil, fault.New(http.StatusConflict, "too_deep", "subagents go at most %d deep (agents.depth); do this task yourself", limits.Depth)
+	case s.running >= int(limits.Running):
+		return nil, fault.New(http.StatusTooManyRequests, "too_many_agents", "%d subagents are already running (agents.running); wait for one, or do this task yourself", s.running)
+	}
+	s.running++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.running--
+	}, nil
+}
+
+// Run implements [tool.Agents].
+func (s *Service) Run(ctx context.Context, env *tool.Env, a tool.Assignment) (tool.Result, error) {
+	leave, err := s.enter(env)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer leave()
+	session, directed := env.With.(*Session)
+	if !directed {
+		session = &Session{Role: a.Role, Runner: a.Runner}
+		defer session.Close()
+	}
+	runner, err := s.runner(env, session.Runner)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	work := func() (Report, error) { return session.converse(ctx, env, runner, a.Task) }
+
+	var report Report
+	var remark string
+	switch {
+	case directed || a.Role != tool.Implementer:
+		report, err = work()
+	case env.Config.Mode == config.Readonly:
+		report, err = work()
+		remark = "it could write only to $SCRATCH, as its caller can"
+	default:
+		report, remark, err = implement(ctx, env, session, work)
+	}
+	return report.result(env, remark), err
+}
+
+// implement has work done in a worktree, and merges it if it passes. The
+// remark says what became of the work.
+func implement(ctx context.Context, env *tool.Env, session *Session, work func() (Report, error)) (report Report, remark string, err error) {
+	w := &Worktree{Name: env.ID}
+	switch err := w.Open(ctx, env); {
+	case errors.Is(err, ErrInPlace):
+		remark = err.Error()
+		report, err = work()
+		return report, remark, err
+	case err != nil:
+		return report, "", err
+	}
+	defer w.Close()
+	session.Worktree = w
+
+	report, err = work()
+	message, _, _ := strings.Cut(strings.TrimSpace(env.Mask(session.task)), "\n")
+	message = fmt.Sprintf("%.72s", message)
+	if err != nil || !report.Passed {
+		remark, _ = w.Shelve(ctx, env, message) // the remark tells of a failure too
+		return report, remark, err
+	}
+	remark, err = w.Merge(ctx, env, message)
+	report.Passed = err == nil
+	return report, remark, context.Cause(ctx)
+}

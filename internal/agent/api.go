@@ -1,0 +1,195 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/block"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+const (
+	maxReply = 4 << 20
+	// A request that may succeed later is made this many times, with a pause
+	// that doubles, unless the endpoint names one.
+	attempts             = 6
+	firstPause, maxPause = 500 * time.Millisecond, time.Minute
+)
+
+// apiRunner speaks OpenAI's chat completions, from the host.
+type apiRunner struct{}
+
+func (apiRunner) Check(env *tool.Env) error {
+	_, err := endpoint(env.Config.Agents.API)
+	return err
+}
+
+// endpoint checks the settings, and returns the address to post to.
+func endpoint(api config.AgentAPI) (string, error) {
+	u, err := url.Parse(api.URL)
+	switch {
+	case api.URL == "" || api.Model == "":
+		return "", errors.New(`put url and model under [agents.api] in config.toml, such as url = "http://127.0.0.1:11434/v1" for Ollama`)
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
+		return "", errors.New("agents.api.url must begin with http:// or https://")
+	case api.KeyEnv != "" && api.Secret() == "":
+		return "", fmt.Errorf("agents.api.key_env names %.80q, which the host's environment lacks; set it and restart the host", api.KeyEnv)
+	}
+	if u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions"); u.Path == "" {
+		u.Path = "/v1"
+	}
+	return u.JoinPath("chat/completions").String(), nil
+}
+
+func (apiRunner) Open(_ context.Context, env *tool.Env, brief Brief) (Conversation, error) {
+	api := env.Config.Agents.API
+	address, err := endpoint(api)
+	return &apiConversation{
+		api: api, address: address, messages: []message{{"system", brief.Instructions + "\n\n" + brief.Role}},
+		client: &http.Client{
+			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
+			// The key and the conversation go where the operator said, and nowhere else.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, err
+}
+
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+type apiConversation struct {
+	api      config.AgentAPI
+	address  string
+	client   *http.Client
+	messages []message
+}
+
+func (c *apiConversation) Close() { c.client.CloseIdleConnections() }
+
+// transient is a failure that may pass.
+type transient struct {
+	error
+	retryAfter string
+}
+
+func (c *apiConversation) Say(ctx context.Context, env *tool.Env, text string) (Reply, error) {
+	messages := append(c.messages[:len(c.messages):len(c.messages)], message{"user", text})
+	body, err := json.Marshal(map[string]any{"model": c.api.Model, "messages": messages, "stream": false})
+	if err != nil {
+		return Reply{}, err
+	}
+	for attempt := 1; ; attempt++ {
+		reply, err := c.post(ctx, body)
+		failure, mayPass := errors.AsType[transient](err)
+		switch {
+		case ctx.Err() != nil:
+			return Reply{}, context.Cause(ctx)
+		case err == nil:
+			c.messages = append(messages, message{"assistant", block.WithoutReasoning(reply.Text)})
+			return reply, nil
+		case !mayPass:
+			return Reply{}, err
+		case attempt == attempts:
+			return Reply{}, fmt.Errorf("%w; gave up after %d attempts. Ask the user to check the server at agents.api.url", err, attempts)
+		}
+		pause := firstPause << (attempt - 1)
+		if seconds, err := strconv.ParseUint(failure.retryAfter, 10, 16); err == nil {
+			pause = min(time.Duration(seconds)*time.Second, maxPause)
+		}
+		fmt.Fprintf(env.Stdout, "[%s; trying again in %v]\n", env.Mask(err.Error()), pause)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (c *apiConversation) post(ctx context.Context, body []byte) (Reply, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address, bytes.NewReader(body))
+	if err != nil {
+		return Reply{}, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if key := strings.TrimSpace(c.api.Secret()); key != "" {
+		req.Header.Set("Authorization", "Bearer "+key)
+	}
+	res, err := c.client.Do(req)
+	if err != nil { // without the address, whose query may hold a key
+		return Reply{}, transient{error: fmt.Errorf("the model's endpoint cannot be reached: %w", errors.Unwrap(err))}
+	}
+	defer res.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(res.Body, maxReply+1))
+	switch {
+	case err != nil:
+		return Reply{}, transient{error: fmt.Errorf("the model's reply broke off: %w", err)}
+	case res.StatusCode != http.StatusOK:
+		return Reply{}, c.refusal(res, data)
+	case len(data) > maxReply:
+		return Reply{}, fmt.Errorf("the model's reply is over %s; ask the user to limit its output", config.Size(maxReply))
+	}
+	var completion struct {
+		Choices []struct {
+			Message      struct{ Content content }
+			FinishReason string `json:"finish_reason"`
+		}
+	}
+	if err := json.Unmarshal(data, &completion); err != nil || len(completion.Choices) == 0 {
+		return Reply{}, fmt.Errorf("the model's endpoint answered %s, which is no chat completion; ask the user to check agents.api.url", c.excerpt(data))
+	}
+	choice := completion.Choices[0]
+	return Reply{Text: string(choice.Message.Content), Cut: choice.FinishReason == "length"}, nil
+}
+
+func (c *apiConversation) refusal(res *http.Response, body []byte) error {
+	err := fmt.Errorf("the model's endpoint answered %d %s", res.StatusCode, c.excerpt(body))
+	switch code := res.StatusCode; {
+	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= http.StatusInternalServerError:
+		return transient{err, res.Header.Get("Retry-After")}
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return fmt.Errorf("%w; ask the user to check agents.api.key or key_env", err)
+	}
+	return fmt.Errorf("%w; ask the user to check agents.api.url and model, and that the model's context holds the task", err)
+}
+
+// excerpt quotes an error's message, or else the start of the body.
+func (c *apiConversation) excerpt(body []byte) string {
+	var reply struct{ Error struct{ Message string } }
+	text := strings.TrimSpace(string(body))
+	if json.Unmarshal(body, &reply) == nil && reply.Error.Message != "" {
+		text = reply.Error.Message
+	}
+	if key := c.api.Secret(); key != "" { // before the cut, which could leave half of it
+		text = strings.ReplaceAll(text, key, "[the key]")
+	}
+	return fmt.Sprintf("%.300q", text)
+}
+
+// content is a message's text, which some servers send as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []struct{ Type, Text string }
+	if json.Unmarshal(data, &parts) != nil {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Type == "text" {
+			text.WriteString(part.Text)
+		}
+	}
+	*c = content(text.String())
+	return nil
+}

@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/farhand-dev/farhand/internal/block"
+	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+const (
+	everyRole = "You are a subagent with one task. Nobody can answer questions, so decide for yourself, and say what you assumed. " +
+		"Your last reply is your report, and all that is passed on: keep it short and factual.\n\n"
+	statusRule   = "End the report with the line `STATUS: done`, or `STATUS: failed` if the task is not wholly done."
+	reviewerRule = "You are read-only. Believe no report: read the code, and run what you can. Give each finding with its file and line. " +
+		"End the report with the line `VERDICT: pass`, or `VERDICT: fail` if anything must change."
+	worktreeRule = "\n\nYour workspace is a git worktree on a branch of its own, made from the last commit: it has no uncommitted or ignored files. " +
+		"Stay on that branch. What you leave uncommitted is committed for you."
+)
+
+var roleText = map[tool.Role]string{
+	tool.NoRole: statusRule,
+	tool.Implementer: "You are the implementer. Do what the task says and no more, in the manner of the code around it, with tests. " +
+		"Run them before you report. " + statusRule,
+	tool.SpecReviewer: "You review for compliance with the spec: is all that it asks for there, and nothing that it does not? Leave style aside. " + reviewerRule,
+	tool.QualityReviewer: "You review for quality: correctness, error handling, safety, tests and clarity. " +
+		"Fail the work for real faults, not for taste. " + reviewerRule,
+}
+
+func (s *Session) brief(ctx context.Context, env *tool.Env) (brief Brief, err error) {
+	host := block.Host{
+		Workspace: env.Workspace.Path, Mode: env.Config.Mode, Sandboxed: env.Sandbox.Problem() == nil, SharedLoopback: env.Network.Shared() == nil,
+		AllowedHosts: env.Config.Network.Allow, Inventory: env.Sandbox.Inventory(ctx),
+	}
+	brief = s.place(env)
+	brief.Role = everyRole + roleText[s.Role]
+	if brief.Readonly {
+		host.Mode = config.Readonly
+	}
+	if s.Worktree != nil {
+		if host.Workspace = s.Worktree.Path(); !brief.Readonly {
+			brief.Role += worktreeRule
+		}
+	}
+	brief.Instructions, err = block.Instructions(host)
+	brief.Instructions += "\nA reply with no block ends your work."
+	return brief, err
+}
+
+// place returns the part of the brief that says where, and with what rights, the agent works.
+func (s *Session) place(env *tool.Env) Brief {
+	brief := Brief{Readonly: s.Role.Reviews() || env.Lineage.Readonly}
+	if s.Worktree != nil {
+		brief.Worktree = s.Worktree.Name
+	}
+	return brief
+}

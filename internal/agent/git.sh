@@ -1,0 +1,107 @@
+# The steps in the life of an implementer's worktree. worktree.go adds a line that
+# calls one, and sets MAIN (the workspace), NAME, BRANCH, BASE, TARGET and MESSAGE.
+# Each ends with exit code 3 if it declines, having printed why.
+set -eu -o pipefail
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+export GIT_OPTIONAL_LOCKS=0
+
+git() {
+  command git -c core.hooksPath=/dev/null -c commit.gpgSign=false -c merge.autoStash=false -c merge.verifySignatures=false \
+    -c core.quotePath=false -c gc.auto=0 -c maintenance.auto=false -c submodule.recurse=false "$@"
+}
+decline() { echo "$*"; exit 3; }
+list() { sed -n 1,10p | paste -sd, - | sed 's/,/, /g'; }
+identify() {
+  git var GIT_COMMITTER_IDENT >/dev/null 2>&1 && git var GIT_AUTHOR_IDENT >/dev/null 2>&1 ||
+    export GIT_AUTHOR_NAME=farhand GIT_COMMITTER_NAME=farhand GIT_AUTHOR_EMAIL=farhand@localhost GIT_COMMITTER_EMAIL=farhand@localhost
+}
+on_target() {
+  [ "$(git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD)" = "$TARGET" ] || decline "the workspace is no longer on ${TARGET#refs/heads/}"
+}
+# unregister makes git forget the worktree, whose folder the host then removes.
+unregister() { [ ! -d "$MAIN/.git" ] || rm -rf "$MAIN/.git/worktrees/$NAME"; }
+
+# open checks the branch out here, making it if it is new, and prints BASE and TARGET.
+open() {
+  type -P git >/dev/null || decline "git is not installed"
+  head=$(git -C "$MAIN" rev-parse -q --verify 'HEAD^{commit}') || decline "the repository has no commit yet"
+  if ! git -C "$MAIN" rev-parse -q --verify "refs/heads/$BRANCH" >/dev/null; then
+    [ -z "$BASE" ] || exit 4
+    git -C "$MAIN" branch -q --no-track "$BRANCH" "$head"
+  fi
+  if [ -e .git ]; then
+    :
+  elif [ -d "$MAIN/.git" ]; then
+    unregister
+    git -C "$MAIN" worktree add -q --lock "$PWD" "$BRANCH"
+  else # a linked worktree's sandbox cannot register another, so this one is a clone that shares its objects
+    git clone -q --shared --branch "$BRANCH" "$MAIN" .
+  fi
+  git merge-base "$head" HEAD
+  git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD
+}
+
+# commit puts all that is here on the branch.
+commit() {
+  identify
+  [ -z "$(git ls-files --unmerged)" ] || { echo "it left a conflict unresolved" >&2; exit 1; }
+  git add --all
+  nested=$(git diff --cached --raw --diff-filter=A "$BASE" | sed -n $'s/^:000000 160000 [^\t]*\t//p' | list)
+  [ -z "$nested" ] || { echo "it made a repository of its own, whose files a commit would not keep: $nested" >&2; exit 1; }
+  git diff --cached --quiet || git commit -q -m "$MESSAGE"
+  if [ -d .git ]; then
+    git push -q --force "$MAIN" "HEAD:refs/heads/$BRANCH"
+  else
+    git update-ref "refs/heads/$BRANCH" HEAD
+  fi
+}
+
+show() { git diff --no-color --no-ext-diff --stat=120 --patch "$BASE" HEAD; }
+
+# shelve commits and gives the worktree up. A branch with nothing on it goes too.
+shelve() {
+  commit
+  [ "$(git rev-parse HEAD)" != "$BASE" ] || { discard; echo empty; exit; }
+  trap unregister EXIT
+}
+
+discard() {
+  unregister
+  git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"
+}
+
+# combine shelves, and prints a commit that joins the branch to the user's. That
+# is made here, so that a conflict never reaches the user's files.
+combine() {
+  shelve
+  on_target
+  tip=$(git rev-parse HEAD) head=$(git -C "$MAIN" rev-parse HEAD)
+  git merge-base --is-ancestor "$BASE" "$head" || decline "the commit that it began from is no longer on ${TARGET#refs/heads/}"
+  if ! git merge-base --is-ancestor "$head" "$tip"; then
+    git checkout -q --detach "$head" || decline "the workspace's latest commit could not be checked out"
+    git merge -q --ff --no-edit -m "Merge $BRANCH" "$tip" >&2 ||
+      decline "it conflicts with newer commits in: $(git diff --name-only --diff-filter=U | list)"
+  fi
+  commit=$(git rev-parse HEAD)
+  [ ! -d .git ] || git push -q --force "$MAIN" "$commit:refs/heads/$BRANCH"
+  echo "$commit"
+}
+
+# land runs in the workspace, and moves it forward to COMMIT or does nothing at all.
+land() {
+  on_target
+  for state in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG rebase-merge rebase-apply; do
+    [ ! -e "$(git rev-parse --git-path $state)" ] || decline "the workspace is in the middle of a merge, rebase or the like"
+  done
+  changed() { git -c diff.autoRefreshIndex=false diff --name-only --no-renames "$@"; }
+  both=$(comm -12 <(changed HEAD "$COMMIT" | sort) <(git status --porcelain --no-renames -z | tr '\0' '\n' | cut -c4- | sort) | list)
+  [ -z "$both" ] || decline "the user has uncommitted changes in: $both"
+  # git would stop halfway at a protected file.
+  while IFS= read -r -d '' file; do
+    at=./$file
+    while [ ! -e "$at" ] || [ -L "$at" ]; do at=${at%/*}; done
+    [ -w "$at" ] && { [ -d "$at" ] || [ -w "${at%/*}" ]; } || decline "it changes $file, which is read-only in the workspace"
+  done < <(changed -z HEAD "$COMMIT")
+  said=$(git merge -q --ff-only --no-overwrite-ignore "$COMMIT" 2>&1) || decline "git refused: $(echo "$said" | sed -n 1,4p | tr -s '\n\t' ' ')"
+  git update-ref -d "refs/heads/$BRANCH" || true
+}

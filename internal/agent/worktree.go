@@ -1,0 +1,213 @@
+package agent
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/internal/workbench"
+)
+
+//go:embed git.sh
+var gitSteps string
+
+// The exit codes of git.sh that mean something.
+const exitDeclined, exitGone = 3, 4
+
+var (
+	// ErrInPlace is wrapped by the error of [Worktree.Open] where there can be no
+	// worktree. Its text tells a model why.
+	ErrInPlace = errors.New("it worked in place, with no branch of its own")
+	// ErrGone means that a worktree cannot be opened again.
+	ErrGone = errors.New("its branch has been merged or deleted")
+	// ErrNotMerged is wrapped by the error of [Worktree.Merge].
+	ErrNotMerged = errors.New("not merged")
+)
+
+// Worktree is a git worktree and branch of a workspace. Every step that runs
+// git is a run beneath the call that env belongs to, since the host believes
+// nothing in a repository. Its JSON is all that opening it again takes.
+//
+// Merge, Shelve and Discard close it. It is for one goroutine.
+type Worktree struct {
+	Name string `json:"name"` // up to 64 of a-z, 0-9 and -
+	// Open sets these, unless they are set.
+	Base   string `json:"base"`   // the commit that it began from
+	Target string `json:"target"` // the ref to merge into
+
+	folder *workbench.Worktree
+}
+
+// Branch returns the name of the worktree's branch.
+func (w *Worktree) Branch() string { return "farhand/" + w.Name }
+
+// Path returns the folder of an open worktree.
+func (w *Worktree) Path() string { return w.folder.Path }
+
+// Open makes the worktree from the workspace's last commit. If it was open
+// before, it comes back as it was left: its folder, or else its branch.
+func (w *Worktree) Open(ctx context.Context, env *tool.Env) (err error) {
+	if env.Worktree != nil {
+		return fmt.Errorf("%w, since its caller has a worktree already", ErrInPlace)
+	}
+	if _, err := os.Lstat(filepath.Join(env.Workspace.Path, ".git")); err != nil {
+		return fmt.Errorf("%w, since the workspace is not the top of a git repository", ErrInPlace)
+	}
+	if w.folder, err = env.OpenWorktree(w.Name); err != nil {
+		return err
+	}
+	fresh := w.folder.Guard == nil
+	out, err := w.git(ctx, env, step{name: "open", title: "open a worktree on"})
+	base, target, _ := strings.Cut(out, "\n")
+	if why, ok := errors.AsType[declined](err); ok {
+		err = fmt.Errorf("%w, since %s", ErrInPlace, why)
+	} else if err != nil {
+		err = fmt.Errorf("no worktree could be opened: %w", err)
+	} else if fresh {
+		err = w.folder.Filled()
+	}
+	switch {
+	case err != nil && fresh:
+		w.remove()
+	case err != nil:
+		w.Close()
+	case w.Base == "":
+		w.Base, w.Target = base, target
+	}
+	return err
+}
+
+// Close leaves the folder as it is, uncommitted work and all. It is safe to repeat.
+func (w *Worktree) Close() {
+	if w.folder != nil {
+		w.folder.Close()
+		w.folder = nil
+	}
+}
+
+func (w *Worktree) remove() {
+	_ = w.folder.Remove() // what is left holds no work, and goes if it is opened again
+	w.folder = nil
+}
+
+// Diff commits what is uncommitted, and returns the branch's changes since Base,
+// masked and cut to a call's text.
+func (w *Worktree) Diff(ctx context.Context, env *tool.Env, message string) (string, error) {
+	child, err := w.run(ctx, env, step{name: "commit; show", title: "commit and show", message: message})
+	return child.Text, err
+}
+
+// Shelve commits what is uncommitted, removes the folder and keeps the branch.
+// Even with an error, remark tells a model where the work is.
+func (w *Worktree) Shelve(ctx context.Context, env *tool.Env, message string) (remark string, err error) {
+	out, err := w.git(ctx, env, step{name: "shelve", title: "commit and keep", message: message})
+	if err != nil {
+		return w.stranded(err), err
+	}
+	if w.remove(); out == "empty" {
+		return unchanged, nil
+	}
+	return "not merged. " + w.kept(), nil
+}
+
+// Discard removes the worktree and its branch.
+func (w *Worktree) Discard(ctx context.Context, env *tool.Env) error {
+	_, err := w.git(ctx, env, step{name: "discard", title: "discard"})
+	if err == nil {
+		w.remove()
+	}
+	w.Close()
+	return err
+}
+
+// Merge commits what is uncommitted, and brings the branch into the workspace,
+// whole or not at all. Even with an error, remark tells a model where the work is.
+func (w *Worktree) Merge(ctx context.Context, env *tool.Env, message string) (remark string, err error) {
+	done, err := env.AwaitMergeTurn(ctx)
+	if err != nil {
+		return w.stranded(err), fmt.Errorf("%w: %w", ErrNotMerged, err)
+	}
+	defer done()
+	commit, err := w.git(ctx, env, step{name: "combine", title: "commit and prepare to merge", message: message})
+	if _, shelved := errors.AsType[declined](err); err != nil && !shelved {
+		return w.stranded(err), fmt.Errorf("%w: %w", ErrNotMerged, err)
+	}
+	if w.remove(); commit == "empty" {
+		return unchanged, nil
+	}
+	if err == nil {
+		_, err = w.git(ctx, env, step{name: "land", title: "merge", commit: commit})
+	}
+	if err != nil {
+		return fmt.Sprintf("not merged: %v. %s", err, w.kept()), fmt.Errorf("%w: %w", ErrNotMerged, err)
+	}
+	return fmt.Sprintf("merged into %s as %.10s", strings.TrimPrefix(w.Target, "refs/heads/"), commit), nil
+}
+
+const unchanged = "it changed nothing, so there is nothing to merge"
+
+func (w *Worktree) kept() string { return "Its work is on the branch " + w.Branch() }
+
+// stranded closes a worktree whose work could not be committed, and says where that is.
+func (w *Worktree) stranded(cause error) string {
+	defer w.Close()
+	return fmt.Sprintf("not merged: %v. %s and, as far as it is uncommitted, in %s", cause, w.kept(), w.Path())
+}
+
+// step is one function of git.sh.
+type step struct{ name, title, message, commit string }
+
+// declined is why a step did nothing.
+type declined string
+
+func (d declined) Error() string { return string(d) }
+
+// git runs a step, and returns what it printed.
+func (w *Worktree) git(ctx context.Context, env *tool.Env, s step) (string, error) {
+	child, err := w.run(ctx, env, s)
+	if err != nil && (child.Status != "ok" || child.ExitCode == nil) {
+		return "", err
+	}
+	out, unread := stdout(child, 8<<10)
+	switch out = strings.TrimSpace(out); *child.ExitCode {
+	case exitDeclined:
+		return "", declined(out)
+	case exitGone:
+		return "", ErrGone
+	}
+	return out, errors.Join(err, unread)
+}
+
+// run runs a step in the worktree or, once that is closed, in the workspace.
+func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, error) {
+	args, err := json.Marshal(map[string]any{
+		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "pty": false,
+		"env": map[string]string{
+			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit,
+			"MESSAGE": strings.ReplaceAll(s.message, "\x00", ""),
+		},
+	})
+	if err != nil {
+		return tool.Ended{}, err
+	}
+	request := tool.Child{Tool: "run", Args: args}
+	if w.folder != nil {
+		request.Worktree = w.Name
+	} else if s.name != "land" {
+		return tool.Ended{}, fmt.Errorf("the worktree %s is not open", w.Name)
+	}
+	child, err := env.Children.Call(ctx, request)
+	switch {
+	case err != nil && child.Job != nil:
+		child.Job.Stop(context.WithoutCancel(ctx)) // before its folder is closed
+	case err == nil && !child.Succeeded():
+		err = failure(child)
+	}
+	return child, err
+}

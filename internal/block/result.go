@@ -1,0 +1,75 @@
+package block
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+var backticks = regexp.MustCompile("`{3,}")
+
+// Answer returns the result block for the call that a model named id. Whatever
+// the text holds, it can neither close the fence nor pose as a marker line.
+func Answer(id string, job tool.JobInfo, text string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "#farhand result %s status=%s", id, job.Status)
+	if job.ExitCode != nil {
+		fmt.Fprintf(&b, " exit=%d", *job.ExitCode)
+	}
+	if job.ID != "" {
+		b.WriteString(" job=" + job.ID)
+	}
+	b.WriteString("\n")
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		if _, isMarker := parseMarker(line); isMarker {
+			line = strings.Replace(line, "#", "[#]", 1)
+		}
+		b.WriteString(line + "\n")
+	}
+	fmt.Fprintf(&b, "#farhand end %s\n", id)
+	fence := "```"
+	for _, run := range backticks.FindAllString(b.String(), -1) {
+		fence = max(fence, run+"`")
+	}
+	return fence + "\n" + b.String() + fence
+}
+
+var thinkTag = regexp.MustCompile(`(?i)^\s*<think(?:ing)?>|</think(?:ing)?>`)
+
+// WithoutReasoning returns a reply without what its model wrote in think tags,
+// where a block is a thought and no call. Inside a block, such a tag is text.
+func WithoutReasoning(reply string) string {
+	var kept strings.Builder
+	var block string // the id of the one that the line is in
+	thinking, opened := false, false
+	for line := range strings.Lines(reply) {
+		for block == "" {
+			at := thinkTag.FindStringIndex(line)
+			if at == nil {
+				break
+			}
+			closes := line[at[0]:at[0]+2] == "</"
+			if closes && !thinking {
+				if opened || strings.TrimSpace(line[:at[0]]) != "" && strings.TrimSpace(line[at[1]:]) != "" {
+					break // the reply only speaks of the tag
+				}
+				kept.Reset() // some servers put the opening tag in the prompt
+			}
+			thinking, opened, line = !closes, true, line[at[1]:]
+		}
+		if thinking {
+			continue
+		}
+		kept.WriteString(line)
+		switch m, ok := parseMarker(strings.TrimRight(line, "\r\n")); {
+		case ok && block == "" && m.word != "end":
+			block = m.id
+		case ok && m.id == block && m.word == "end":
+			block = ""
+		}
+	}
+	return strings.TrimSpace(kept.String())
+}

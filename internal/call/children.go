@@ -1,0 +1,118 @@
+package call
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+const (
+	// agentDoor is the door of every call that is beneath another.
+	agentDoor = "agent"
+	// A child waits this long for room under the limits on live calls, looking this often.
+	roomPatience, roomInterval = time.Minute, 100 * time.Millisecond
+
+	parentEnded = "stopped, because the call above it ended"
+)
+
+// children implements [tool.Children] for one running call.
+type children struct{ parent *entry }
+
+// caller returns who makes a child. It is the one place where rights are handed down.
+func (cs children) caller(child tool.Child) auth.Caller {
+	above, c := cs.parent.author, cs.parent.snapshot()
+	below := auth.Caller{
+		Actor: audit.Actor{Caller: c.Tool + ":" + c.ID, Door: agentDoor}, Workspace: above.Workspace, Valid: above.Valid,
+		Lineage: auth.Lineage{
+			Parent: c.ID, Owner: above.Top(), Depth: above.Depth,
+			Readonly: above.Readonly || child.Readonly, Worktree: cmp.Or(child.Worktree, above.Worktree),
+		},
+	}
+	if c.Tool == "agent" {
+		below.Depth++
+	}
+	return below
+}
+
+func (cs children) Call(ctx context.Context, child tool.Child) (tool.Ended, error) {
+	caller := cs.caller(child)
+	e, plan, err := cs.admit(ctx, caller, Request{Tool: child.Tool, Args: child.Args, ask: child.Ask, with: child.With})
+	if err != nil {
+		return tool.Ended{}, err
+	}
+	if c := e.snapshot(); c.Status == Pending {
+		l, _ := cs.parent.logs() // a live call's cannot fail
+		fmt.Fprintf(l.stdout, "[call %s waits for the user's approval, because %s]\n", c.ID, c.Approval.Reason)
+		e.await(ctx, func(s Status) bool { return s != Pending })
+	}
+	waiting := ctx
+	if plan.Background {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithTimeout(ctx, backgroundWait)
+		defer cancel()
+	}
+	e.await(waiting, func(s Status) bool { return s == Waiting })
+	c := e.view()
+	if c.Status == Waiting {
+		e.shown.Store(c.OutputBytes)
+	}
+	return tool.Ended{JobInfo: c.info(), Text: c.Text, Job: job{e, caller}}, context.Cause(ctx)
+}
+
+// admit lets a child in, waiting for room if the host is full.
+func (cs children) admit(ctx context.Context, caller auth.Caller, r Request) (*entry, tool.Plan, error) {
+	d := cs.parent.d
+	action, plan, err := d.prepare(caller, &r)
+	if err != nil {
+		return nil, plan, err
+	}
+	for deadline := time.Now().Add(roomPatience); ctx.Err() == nil; {
+		e, _, err := d.admit(caller, r, action, plan)
+		if err == nil || fault.From(err).Code != tooManyCalls || time.Now().After(deadline) {
+			return e, plan, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(roomInterval):
+		}
+	}
+	return nil, plan, context.Cause(ctx)
+}
+
+func (cs children) Stop() {
+	d := cs.parent.d
+	var live []*entry
+	for _, e := range d.entries() {
+		if e.author.Parent == cs.parent.id {
+			live = append(live, e)
+		}
+	}
+	if len(live) == 0 {
+		return
+	}
+	d.admission.Lock()
+	for _, e := range live {
+		e.end(parentEnded)
+	}
+	d.admission.Unlock()
+	for _, e := range live {
+		e.await(context.Background(), Status.Final)
+	}
+}
+
+// sees reports whether c is the caller's own call, or beneath one.
+func (d *Dispatcher) sees(caller auth.Caller, c Call) bool {
+	for !caller.Operator && c.Caller != caller.Caller && c.owner != caller.Caller {
+		var err error
+		if c, err = d.load(c.Parent); err != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,14 @@
+package guard
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// Forget removes what a closed Guard kept in dir, apart from what it set aside.
+func Forget(dir string) error {
+	err := errors.Join(os.RemoveAll(filepath.Join(dir, baselineName)), os.RemoveAll(filepath.Join(dir, activeName)))
+	os.Remove(dir) // if that is all
+	return err
+}

@@ -1,0 +1,42 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Children makes calls beneath a running one. They pass through policy and the
+// audit as any do, from a caller of their own that has at most the rights of
+// their parent's. They end when the parent does.
+type Children interface {
+	// Call returns a child once it is final or waiting for input, or has begun
+	// in the background. It waits through an approval. If ctx ends first, it
+	// returns the cause, and the child runs on.
+	Call(context.Context, Child) (Ended, error)
+	// Stop ends those that are live, and waits for them.
+	Stop()
+}
+
+// Child asks for a call beneath another.
+type Child struct {
+	Tool string
+	Args json.RawMessage
+	// Readonly leaves it, and all beneath it, only $SCRATCH to write.
+	Readonly bool
+	// Worktree, if set, names the open worktree that it has for a workspace.
+	Worktree string
+	// Ask, if set, is why it waits for the operator whatever the mode and the rules.
+	Ask string
+	// With is handed to its tool, as [Env.With].
+	With any
+}
+
+// Ended is a child, as [Children.Call] leaves it.
+type Ended struct {
+	JobInfo
+	Text string
+	Job  Job
+}
+
+// Succeeded reports whether the child is ok, with no exit code but 0.
+func (e Ended) Succeeded() bool { return e.Status == "ok" && (e.ExitCode == nil || *e.ExitCode == 0) }
