@@ -25,7 +25,7 @@ func (s *Server) describeHost(c *gin.Context, b *workbench.Bench) block.Host {
 	settings := s.config.Get()
 	return block.Host{
 		Workspace: b.Workspace.Path, Mode: settings.Mode, Sandboxed: b.Sandbox.Problem() == nil, SharedLoopback: b.Network.Shared() == nil,
-		AllowedHosts: settings.Network.Allow, Inventory: b.Sandbox.Inventory(c.Request.Context()),
+		MCPServers: s.gateway.Names(), AllowedHosts: settings.Network.Allow, Inventory: b.Sandbox.Inventory(c.Request.Context()),
 	}
 }
 

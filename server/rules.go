@@ -5,10 +5,9 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
 )
-
-func describeRule(r policy.Rule) api.Rule { return api.Rule{Rule: r, Warning: r.Warning()} }
 
 func (s *Server) approve(c *gin.Context) (reply api.Approved, err error) {
 	var consent call.Consent
@@ -17,7 +16,7 @@ func (s *Server) approve(c *gin.Context) (reply api.Approved, err error) {
 	}
 	var rule *policy.Rule
 	if reply.Call, rule, err = s.calls.Approve(callerOf(c), c.Param("id"), consent); rule != nil {
-		reply.Rule = describeRule(*rule)
+		reply.Rule = s.describeRule(*rule)
 	}
 	return reply, err
 }
@@ -29,18 +28,26 @@ func (s *Server) deny(c *gin.Context) (call.Call, error) {
 func (s *Server) listRules(c *gin.Context) (gin.H, error) {
 	rules := []api.Rule{}
 	for _, r := range s.calls.Rules(callerOf(c).Workspace) {
-		rules = append(rules, describeRule(r))
+		rules = append(rules, s.describeRule(r))
 	}
 	return gin.H{"ok": true, "rules": rules}, nil
 }
 
-func (s *Server) addRule(c *gin.Context) (gin.H, error) {
+func (s *Server) addRule(c *gin.Context) (_ gin.H, err error) {
 	var body api.NewRule
 	if err := readJSON(c, smallBody, &body); err != nil {
 		return nil, err
 	}
-	rule, err := s.calls.Allow(callerOf(c), body.Prefix, body.Needs)
-	return gin.H{"ok": true, "rule": describeRule(rule)}, err
+	var rule policy.Rule
+	switch {
+	case body.Server == "" && body.Tool == "":
+		rule, err = s.calls.Allow(callerOf(c), body.Prefix, body.Needs)
+	case body.Server == "" || body.Prefix != "" || len(body.Needs) > 0:
+		err = fault.Invalid("a rule for MCP calls has a server and perhaps a tool, and no prefix or needs")
+	default:
+		rule, err = s.calls.AllowMCP(callerOf(c), body.Server, body.Tool)
+	}
+	return gin.H{"ok": true, "rule": s.describeRule(rule)}, err
 }
 
 func (s *Server) revokeRule(c *gin.Context) (gin.H, error) {

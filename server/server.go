@@ -23,6 +23,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/gateway"
 	"github.com/farhand-dev/farhand/internal/listen"
 	"github.com/farhand-dev/farhand/internal/notify"
 	"github.com/farhand-dev/farhand/internal/quota"
@@ -63,6 +64,7 @@ type Server struct {
 	benches *workbench.Set
 	auth    *auth.Authority
 	uploads *upload.Store
+	gateway *gateway.Gateway
 	agents  *agent.Service
 	calls   *call.Dispatcher
 	relay   *relay.Listener // nil without a relay
@@ -196,7 +198,8 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 		s.log.Warn("runs will not find the bundled skills' scripts", "error", err)
 	}
 	s.benches = new(workbench.Set)
-	redactor := redact.New(s.benches.Literals)
+	s.openGateway()
+	redactor := redact.New(s.literals)
 	s.log = slog.New(redactor.Handler(s.log.Handler()))
 	s.benches.Options = workbench.Options{
 		DB: s.db, State: state, Config: s.config.Get, DenyList: s.denyList, HostPort: port,
@@ -212,7 +215,7 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 	s.uploads = upload.NewStore(state.Uploads())
 	s.agents = agent.New()
 	s.calls, err = call.Open(call.Options{
-		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, Agents: s.agents},
+		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, Gateway: s.gateway, Agents: s.agents},
 		Benches:  s.benches, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
 		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})

@@ -91,6 +91,9 @@ func printCall(w io.Writer, c call.Call) error {
 	}
 	if c.Approval != nil {
 		rows = append(rows, []string{"asks because", c.Approval.Reason}, []string{"expires", localTime(c.Approval.ExpiresAt)})
+		if c.Approval.MCP != nil {
+			rows = append(rows, []string{"program", c.Approval.MCP.Program})
+		}
 	}
 	if err := printTable(w, rows); err != nil {
 		return err

@@ -28,5 +28,6 @@ func mcpCommand() *cobra.Command {
 	}
 	addURLFlag(cmd)
 	cmd.AddCommand(mcpConfigCommand())
+	cmd.AddCommand(mcpServerCommands()...)
 	return cmd
 }

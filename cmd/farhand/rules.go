@@ -36,12 +36,13 @@ func rulesCommand() *cobra.Command {
 
 func rulesAddCommand() *cobra.Command {
 	var needs []string
+	var request api.NewRule
 	cmd := &cobra.Command{
 		Use:     "add [PREFIX]",
-		Short:   "Allow a command prefix, or the GPU, in this workspace",
-		Example: "  farhand rules add 'npm install' --needs network\n  farhand rules add --needs gpu",
+		Short:   "Allow a command prefix, the GPU or an MCP tool in this workspace",
+		Example: "  farhand rules add 'npm install' --needs network\n  farhand rules add --needs gpu\n  farhand rules add --server github --tool get_issue",
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
-			request := api.NewRule{Prefix: strings.Join(args, " ")}
+			request.Prefix = strings.Join(args, " ")
 			for _, need := range needs {
 				request.Needs = append(request.Needs, policy.Need(need))
 			}
@@ -53,6 +54,8 @@ func rulesAddCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&needs, "needs", nil, "what it may have: any of network, gpu and host")
+	cmd.Flags().StringVar(&request.Server, "server", "", "allow calls to the MCP server of this `name`")
+	cmd.Flags().StringVar(&request.Tool, "tool", "", "with --server, allow only the tool of this `name`")
 	return cmd
 }
 
@@ -63,8 +66,11 @@ func printRules(cmd *cobra.Command, rules ...api.Rule) error {
 		if !r.ExpiresAt.IsZero() {
 			until = r.ExpiresAt.Local().Format(time.DateTime)
 		}
-		needs := strings.Trim(fmt.Sprint(r.Needs), "[]")
-		rows = append(rows, []string{r.ID, cmp.Or(r.Caller, "this workspace"), cmp.Or(r.Prefix.String(), "any"), cmp.Or(needs, "the sandbox"), until})
+		what, needs := cmp.Or(r.Prefix.String(), "any"), strings.Trim(fmt.Sprint(r.Needs), "[]")
+		if r.MCP != nil {
+			what, needs = "mcp "+r.MCP.Server+": "+cmp.Or(r.MCP.Tool, "any tool"), "what its server has"
+		}
+		rows = append(rows, []string{r.ID, cmp.Or(r.Caller, "this workspace"), what, cmp.Or(needs, "the sandbox"), until})
 		if r.Warning != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "warning: rule %s: %s\n", r.ID, r.Warning)
 		}

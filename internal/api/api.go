@@ -73,6 +73,9 @@ type Rule struct {
 type NewRule struct {
 	Prefix string        `json:"prefix"`
 	Needs  []policy.Need `json:"needs"`
+	// Server, in their place, names an MCP server; Tool narrows that to one of its tools.
+	Server string `json:"server,omitempty"`
+	Tool   string `json:"tool,omitempty"`
 }
 
 // Approved is the reply to an approval: the call, and the rule that it made, if any.

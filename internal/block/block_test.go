@@ -79,7 +79,7 @@ func TestProblems(t *testing.T) {
 
 func TestInstructionsTeachWhatParses(t *testing.T) {
 	for _, mode := range []config.Mode{config.Contained, config.Readonly, config.Ask, config.Trusted} {
-		text, err := Instructions(Host{Workspace: "/home/user/project", Mode: mode, Sandboxed: true})
+		text, err := Instructions(Host{Workspace: "/home/user/project", Mode: mode, Sandboxed: true, MCPServers: []string{"files"}})
 		if err != nil {
 			t.Fatal(err)
 		}

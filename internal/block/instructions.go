@@ -38,6 +38,7 @@ type Host struct {
 	SharedLoopback bool
 	AllowedHosts   []string
 	Skills         string // their names
+	MCPServers     []string
 	sandbox.Inventory
 }
 

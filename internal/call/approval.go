@@ -29,6 +29,10 @@ func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (
 		if err != nil {
 			return err
 		}
+		if asked := c.Approval.MCP; asked != nil && !asked.Covers(plan.MCP) {
+			d.refuse(e, audit.Host, "its MCP server was removed or replaced while it waited. Make the call again")
+			return nil
+		}
 		// The mode or the sandbox may have changed since it asked.
 		decision := d.decide(e.author, plan.Request)
 		if decision.Verdict == policy.Deny {

@@ -116,6 +116,8 @@ type Approval struct {
 	ExpiresAt store.Time    `json:"expires_at"`
 	// Prefix is the command prefix that a rule could allow, if there is one.
 	Prefix string `json:"prefix,omitempty"`
+	// MCP is the tool that the call is for, if it is an MCP server's.
+	MCP *policy.MCPTool `json:"mcp,omitempty"`
 	// Changed names the files changed since the last approval, for the operator.
 	Changed     []string `json:"changed,omitempty"`
 	ChangedMore bool     `json:"changed_more,omitempty"`

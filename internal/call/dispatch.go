@@ -198,7 +198,7 @@ func (d *Dispatcher) newCall(caller auth.Caller, r Request, plan tool.Plan, deci
 		c.Status, c.StartedAt = Running, c.CreatedAt
 	case policy.Ask:
 		c.Status, c.Approval = Pending, &Approval{
-			Reason: decision.Reason, Needs: append([]policy.Need{}, decision.Needs...),
+			Reason: decision.Reason, Needs: append([]policy.Need{}, decision.Needs...), MCP: plan.MCP,
 			ExpiresAt: store.At(time.Now().Add(time.Duration(d.Config().Limits.ApprovalTime))),
 		}
 		if plan.Command != nil {

@@ -10,8 +10,8 @@ import (
 
 const haltedReason = "the user has halted this host, and nothing runs until they resume it (`farhand resume`)"
 
-// Halt ends every call, and denies new ones until Resume, across restarts. It
-// returns once the calls have ended, or ctx has.
+// Halt ends every call and MCP server, and denies new calls until Resume, across
+// restarts. It returns once the calls have ended, or ctx has.
 func (d *Dispatcher) Halt(ctx context.Context, operator auth.Caller) error {
 	if !operator.Operator {
 		return ErrOperatorOnly
@@ -26,6 +26,7 @@ func (d *Dispatcher) Halt(ctx context.Context, operator auth.Caller) error {
 	err := d.DB.WriteDurably(store.Stmt(`INSERT OR IGNORE INTO flags (name) VALUES ('halted')`), operator.Did("halt", "", ""))
 	d.admission.Unlock()
 	d.Changed()
+	d.Gateway.Halt(ctx)
 	for _, e := range entries {
 		e.await(ctx, Status.Final)
 	}

@@ -20,6 +20,7 @@ import (
 type Consent struct {
 	// Scope is "once" (or empty), "hour" for this caller's calls with the same
 	// needs, "prefix" for a command in this workspace, or "gpu" for its GPU.
+	// A call to an MCP server has "hour", "tool" and "server" instead.
 	Scope string `json:"scope,omitempty"`
 	// Prefix replaces the suggested one.
 	Prefix string `json:"prefix,omitempty"`
@@ -33,6 +34,8 @@ func (consent Consent) rule(c Call, r policy.Request) (*policy.Rule, error) {
 		return nil, fault.Invalid(`"prefix" goes with the scope "prefix"`)
 	case consent.Scope == "" || consent.Scope == "once":
 		return nil, nil
+	case r.MCP != nil:
+		return consent.mcpRule(c, *r.MCP)
 	case consent.Scope == "hour":
 		rule.Caller, rule.ExpiresAt = c.Caller, store.At(time.Now().Add(time.Hour)).Time
 	case consent.Scope == "gpu":
@@ -74,6 +77,10 @@ func (d *Dispatcher) Allow(operator auth.Caller, prefix string, needs []policy.N
 	} else if !slices.Equal(needs, []policy.Need{policy.GPU}) {
 		return rule, fault.Invalid("a rule needs a command prefix; only the GPU can be given to every call")
 	}
+	return d.addRule(operator, rule)
+}
+
+func (d *Dispatcher) addRule(operator auth.Caller, rule policy.Rule) (policy.Rule, error) {
 	d.admission.Lock()
 	defer d.admission.Unlock()
 	if err := d.DB.WriteDurably(d.insertRule(operator, &rule)...); err != nil {

@@ -52,6 +52,7 @@ type Request struct {
 	Effect   Effect
 	Needs    []Need
 	Command  *command.Line // of a run
+	MCP      *MCPTool      // of a run that is a call to an MCP server
 	// SparesWorkspace marks a read-only run, or a write to the scratch folder.
 	SparesWorkspace bool
 }
@@ -89,6 +90,9 @@ type Policy struct {
 
 // Decide applies the deny list, then the mode, then the rules.
 func (p Policy) Decide(r Request) Decision {
+	if r.MCP != nil {
+		return p.decideMCP(r)
+	}
 	if r.Command != nil {
 		if err := p.DenyList.Check(*r.Command); err != nil {
 			return Decision{Verdict: Deny, Reason: err.Error()}

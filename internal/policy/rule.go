@@ -16,6 +16,8 @@ type Rule struct {
 	Caller string `json:"caller,omitempty"`
 	// Prefix, if set, limits it to runs whose commands all begin so.
 	Prefix command.Prefix `json:"prefix,omitempty"`
+	// MCP, if set, makes it a rule for those tools and for nothing else.
+	MCP *MCPTool `json:"mcp,omitempty"`
 	// Needs is what such calls may have.
 	Needs     []Need    `json:"needs"`
 	CreatedAt time.Time `json:"created_at"`
@@ -28,6 +30,8 @@ func (r Rule) Expired() bool { return !r.ExpiresAt.IsZero() && !time.Now().Befor
 // Warning returns what the operator should know about having this rule, if anything.
 func (r Rule) Warning() string {
 	switch {
+	case r.MCP != nil && r.MCP.Tool == "":
+		return "a model can do all that this MCP server can, outside the sandbox, even with tools that it gains later"
 	case !slices.Contains(r.Needs, Host):
 		return ""
 	case r.Prefix != nil:
@@ -51,7 +55,7 @@ func allowed(rules []Rule, r Request, needs []Need, askMode bool) bool {
 		var prefixes []command.Prefix
 		for _, rule := range rules {
 			switch {
-			case rule.Expired(), rule.Caller != "" && rule.Caller != r.Caller, !applies(rule):
+			case rule.Expired(), rule.MCP != nil, rule.Caller != "" && rule.Caller != r.Caller, !applies(rule):
 			case rule.Prefix == nil:
 				return true
 			default:

@@ -19,6 +19,12 @@ func (d Dir) Config() string { return d.join("config.toml") }
 // Sites holds the operator's corrections to the extension's site data.
 func (d Dir) Sites() string { return d.join("sites.json") }
 
+// MCPServers holds the MCP servers that the operator has imported.
+func (d Dir) MCPServers() string { return d.join("mcp-servers.json") }
+
+// MCPHome is where those servers start.
+func (d Dir) MCPHome() string { return d.join("mcp-servers") }
+
 // Database holds calls, credentials and the audit log.
 func (d Dir) Database() string { return d.join("farhand.db") }
 

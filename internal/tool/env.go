@@ -9,6 +9,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/gateway"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/quota"
@@ -20,6 +21,7 @@ import (
 
 // Services are what the calls of every workspace share.
 type Services struct {
+	Gateway  *gateway.Gateway
 	Quota    *quota.Enforcer
 	Uploads  *upload.Store
 	Redactor *redact.Redactor

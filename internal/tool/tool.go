@@ -25,7 +25,7 @@ import (
 
 // All returns every tool, in the order that a model is taught them.
 func All() []*Tool {
-	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, agentTool, skillTool}
+	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, agentTool, skillTool, mcpTool}
 }
 
 // Tool is a kind of call.
@@ -42,6 +42,7 @@ type Tool struct {
 	// Reach is the most that a call of it can do, whatever its arguments.
 	Reach Reach `json:"-"`
 
+	jsonArg   string // the argument, if any, that is a [jsonObject]
 	newAction func() Action
 }
 
@@ -86,6 +87,7 @@ func declare[A any, P interface {
 }](t Tool) *Tool {
 	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[policy.Need](): {Type: "string", Enum: []any{policy.Network, policy.GPU, policy.Host}},
+		reflect.TypeFor[jsonObject]():  {Type: "object"},
 	}})
 	if err != nil {
 		panic(err) // A has a field that JSON cannot hold
@@ -134,6 +136,13 @@ func (t *Tool) Decode(args json.RawMessage) (Action, json.RawMessage, error) {
 		if values[name] == nil {
 			delete(values, name)
 		}
+	}
+	if values[t.jsonArg] != nil {
+		object, err := t.exactObject(args)
+		if err != nil {
+			return nil, nil, err
+		}
+		values[t.jsonArg] = object
 	}
 	for _, name := range t.Schema.Required {
 		if values[name] == nil {

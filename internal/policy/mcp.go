@@ -1,0 +1,44 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/farhand-dev/farhand/internal/config"
+)
+
+// MCPTool is a tool of one of the user's MCP servers.
+type MCPTool struct {
+	Server string `json:"server"`
+	// Identity tells apart the programs that have had the server's name.
+	Identity string `json:"identity"`
+	// Program says what the server is, for the operator.
+	Program string `json:"program"`
+	// Tool may be empty in a rule, which then covers them all.
+	Tool string `json:"tool,omitempty"`
+}
+
+// Covers reports whether allowing t allows a call of other. Nil covers nothing, and nothing covers it.
+func (t *MCPTool) Covers(other *MCPTool) bool {
+	return t != nil && other != nil && t.Server == other.Server && t.Identity == other.Identity && (t.Tool == "" || t.Tool == other.Tool)
+}
+
+// decideMCP stands apart from needs and prefixes, so that no rule for one kind
+// of call can be read as a rule for the other.
+func (p Policy) decideMCP(r Request) Decision {
+	d := Decision{Bare: true}
+	reason := fmt.Sprintf("the MCP server %q runs outside the sandbox", r.MCP.Server)
+	allows := func(rule Rule) bool {
+		return !rule.Expired() && (rule.Caller == "" || rule.Caller == r.Caller) && rule.MCP.Covers(r.MCP)
+	}
+	switch {
+	case p.Mode == config.Trusted:
+	case p.Mode == config.Readonly:
+		d.Verdict, d.Reason = Deny, reason+", and the host is in readonly mode"
+	case slices.ContainsFunc(p.Rules, allows):
+		d.Reason = "a rule allows it, though " + reason
+	default:
+		d.Verdict, d.Reason = Ask, reason
+	}
+	return d
+}

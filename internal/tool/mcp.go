@@ -1,0 +1,113 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/gateway"
+	"github.com/farhand-dev/farhand/internal/policy"
+)
+
+var mcpTool = declare[mcpArgs](Tool{
+	Name:        "mcp",
+	Description: "Calls a tool of one of the user's MCP servers. With no tool, lists them.",
+	Title:       "Call an MCP server",
+	Body:        "args",
+	Example:     "#farhand mcp a9 server=db tool=query\n{\"sql\": \"select 1\"}\n#farhand end a9",
+	jsonArg:     "args",
+})
+
+type mcpArgs struct {
+	Server  string     `json:"server,omitempty" jsonschema:"the server's name; none lists the servers"`
+	Tool    string     `json:"tool,omitempty" jsonschema:"the tool to call; none lists the server's tools"`
+	Args    jsonObject `json:"args,omitempty" jsonschema:"the tool's arguments"`
+	Timeout float64    `json:"timeout,omitempty" jsonschema:"seconds until the call is cancelled; by default 600"`
+
+	// Do calls the server that Plan saw and policy judged, whatever has its name by then.
+	planned gateway.Server
+	missing error
+}
+
+// MCPTool describes a server's tool to policy.
+func MCPTool(s gateway.Server, name string) *policy.MCPTool {
+	return &policy.MCPTool{Server: s.Name, Identity: s.Identity(), Program: s.Program(), Tool: name}
+}
+
+func (a *mcpArgs) Check() error {
+	const maxName = 256
+	switch {
+	case a.Tool != "" && a.Server == "":
+		return fault.Invalid(`"tool" goes with "server"; mcp with no arguments lists the servers`)
+	case a.Tool == "" && len(a.Args) > len("{}"):
+		return fault.Invalid(`"args" go with "server" and "tool"; leave them out to list the tools`)
+	case len(a.Server) > maxName || len(a.Tool) > maxName:
+		return fault.Invalid(`"server" and "tool" are names of at most %d bytes`, maxName)
+	case a.Timeout < 0:
+		return fault.Invalid(`"timeout" must be a number of seconds above zero`)
+	}
+	return nil
+}
+
+func (a *mcpArgs) Plan(env *Env) (Plan, error) {
+	if a.Server == "" {
+		return Plan{Summary: "list the MCP servers"}, nil
+	}
+	// A missing server is for Do to report, so that a key still finds its call after a removal.
+	a.planned, a.missing = env.Gateway.Find(a.Server)
+	if a.Tool == "" {
+		return Plan{Summary: firstLine("list the tools of " + a.Server)}, nil
+	}
+	plan := Plan{Summary: firstLine(fmt.Sprintf("%s: %s %s", a.Server, a.Tool, env.Redactor.MaskJSON(a.Args)))}
+	if a.missing == nil {
+		plan.Request = policy.Request{Effect: policy.Run, MCP: MCPTool(a.planned, a.Tool)}
+	}
+	return plan, nil
+}
+
+func (a *mcpArgs) Do(ctx context.Context, env *Env) (Result, error) {
+	if a.Server == "" {
+		return listServers(env)
+	}
+	if a.missing != nil {
+		return Result{}, a.missing
+	}
+	timeout := cmp.Or(seconds(a.Timeout), defaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("%w after %v, and the server was told to cancel it; for longer work, raise timeout", ErrTimeout, timeout))
+	defer cancel()
+
+	if a.Tool == "" {
+		tools, err := env.Gateway.Tools(ctx, a.planned)
+		if err != nil {
+			return Result{}, err
+		}
+		return Result{}, emit(env, describeTools(tools))
+	}
+	reply, err := env.Gateway.Call(ctx, a.planned, a.Tool, json.RawMessage(a.Args))
+	if err != nil {
+		return Result{}, err
+	}
+	return showReply(env, reply)
+}
+
+func listServers(env *Env) (Result, error) {
+	if _, err := env.Gateway.Servers(); err != nil {
+		return Result{}, err
+	}
+	names := env.Gateway.Names()
+	if len(names) == 0 {
+		return Result{Text: "There are no MCP servers. The user can add theirs with `farhand mcp import FILE`."}, nil
+	}
+	return Result{Text: strings.Join(names, "\n") + "\n[mcp server=NAME lists a server's tools]"}, nil
+}
+
+// emit adds text to the call's output, where job can page through it.
+func emit(env *Env, text string) error {
+	_, err := io.WriteString(env.Stdout, strings.TrimSuffix(env.Mask(text), "\n")+"\n")
+	return err
+}
