@@ -165,9 +165,13 @@ func search(from arguments) (string, arguments, error) {
 func decoded(value any, to arguments) (string, arguments, error) {
 	text, ok := value.(string)
 	content, err := base64.StdEncoding.DecodeString(text)
-	if !ok || err != nil || !utf8.Valid(content) {
-		return "", nil, errors.New("the content is not UTF-8 text in base64; write a binary file with run and `base64 -d`")
+	switch {
+	case !ok || err != nil:
+		return "", nil, errors.New("the content is not base64; encode it again")
+	case utf8.Valid(content): // so that an approval and the audit can show it
+		to["content"] = string(content)
+	default:
+		to["content"], to["base64"] = text, true
 	}
-	to["content"] = string(content)
 	return "write", to, nil
 }

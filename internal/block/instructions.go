@@ -16,7 +16,7 @@ import (
 var instructionsText string
 
 // untaught arguments serve programs, or are named by a result when they are needed.
-var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create", "resume"}
+var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create", "base64", "resume"}
 
 var instructions = template.Must(template.New("").Funcs(template.FuncMap{
 	"tools": tool.All,

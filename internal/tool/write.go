@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
@@ -26,11 +27,29 @@ type writeArgs struct {
 	Path    string `json:"path" jsonschema:"the file; its directories are created"`
 	Content string `json:"content" jsonschema:"exactly what the file will hold"`
 	Create  bool   `json:"create,omitempty" jsonschema:"fail if the file exists"`
+	Base64  bool   `json:"base64,omitempty" jsonschema:"the content is base64, for a small binary file"`
 
 	target writeTarget
 }
 
-func (a *writeArgs) Check() error { return checkWritePath(a.Path) }
+func (a *writeArgs) Check() error {
+	if _, err := a.content(); err != nil {
+		return err
+	}
+	return checkWritePath(a.Path)
+}
+
+// content returns what the file will hold.
+func (a *writeArgs) content() (string, error) {
+	if !a.Base64 {
+		return a.Content, nil
+	}
+	data, err := base64.StdEncoding.DecodeString(a.Content)
+	if err != nil {
+		return "", fault.Invalid(`"content" is not base64 (%v); encode it again, or leave out "base64"`, err)
+	}
+	return string(data), nil
+}
 
 func (a *writeArgs) Plan(env *Env) (Plan, error) { return a.target.plan(env, "write", a.Path), nil }
 
@@ -39,13 +58,17 @@ func (a *writeArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := refuseMaskOverValue(ctx, env, at, a.Content); err != nil {
+	content, err := a.content()
+	if err != nil {
+		return Result{}, err
+	}
+	if err := refuseMaskOverValue(ctx, env, at, content); err != nil {
 		return Result{}, fmt.Errorf("%s was not changed: %w", at, err)
 	}
 	if _, err := os.Lstat(at.Path()); a.Create && err == nil {
 		return Result{}, fault.New(http.StatusConflict, "exists", "%s exists, so nothing was written; edit it, or write it without create", at)
 	}
-	written, err := env.Workspace.WriteAs(env.Caller, at, strings.NewReader(a.Content))
+	written, err := env.Workspace.WriteAs(env.Caller, at, strings.NewReader(content))
 	if err != nil {
 		return Result{}, err
 	}
@@ -60,7 +83,7 @@ func (a *writeArgs) Do(ctx context.Context, env *Env) (Result, error) {
 		text += fmt.Sprintf("\nThe file had changed since you last read or wrote it, and that newer content is now overwritten. "+
 			"A copy is in %s; compare the two, and bring back what should stay.", written.Rescued)
 	}
-	if redact.HasMask(a.Content) {
+	if redact.HasMask(content) {
 		text += "\n" + maskStored
 	}
 	return Result{Text: text}, nil
