@@ -81,7 +81,7 @@ clean:
 
 # The race detector needs a C compiler; the rest are what the tests run.
 test-programs:
-	@scripts/need bwrap=bubblewrap gcc=gcc,libc6-dev git python3
+	@scripts/need bwrap=bubblewrap gcc=gcc,libc6-dev git python3 curl
 
 $(NODE_MODULES): package-lock.json
 	@echo 'Installing the type checker, linter and test libraries into node_modules.' >&2
