@@ -32,6 +32,8 @@ func (p Policy) decideMCP(r Request) Decision {
 		return !rule.Expired() && (rule.Caller == "" || rule.Caller == r.Caller) && rule.MCP.Covers(r.MCP)
 	}
 	switch {
+	case r.Readonly:
+		d.Verdict, d.Reason = Deny, reason+", and this caller may change nothing"
 	case p.Mode == config.Trusted:
 	case p.Mode == config.Readonly:
 		d.Verdict, d.Reason = Deny, reason+", and the host is in readonly mode"
