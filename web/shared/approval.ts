@@ -25,7 +25,7 @@ import { visibleText } from './visible.ts';
 export const approvalStyles = planStyles + diffStyles + cardStyles;
 
 interface Consent {
-  scope: 'once' | 'hour' | 'prefix' | 'gpu';
+  scope: 'once' | 'hour' | 'prefix' | 'gpu' | 'tool' | 'server';
   prefix?: string;
 }
 
@@ -55,7 +55,7 @@ export class ApprovalCard {
     this.element = h(
       'article',
       { class: 'approval', 'aria-label': `Approval of call ${call.id}` },
-      h('header', null, h('h3', null, `${tool === 'edit' ? 'An' : 'A'} ${tool} call from `, who), ...needs),
+      h('header', null, h('h3', null, `${/^([aeiou]|mcp)/.test(tool) ? 'An' : 'A'} ${tool} call from `, who), ...needs),
       approval && h('p', { class: 'reason' }, visibleText(approval.reason)),
       // The buttons come after the plan, which never scrolls by itself: reaching them means passing all of it.
       this.#placeholder,
@@ -76,14 +76,15 @@ export class ApprovalCard {
     this.#actions.problem.textContent = '';
     if (!approval) return fill(this.#placeholder, `This call is ${status}, so there is nothing to decide.`);
 
-    this.#placeholder.replaceWith(plan(tool, spellOut(tool, args, job)), ...changedFiles(approval));
+    const shown = { ...(approval.mcp && { program: approval.mcp.program }), ...spellOut(tool, args, job) };
+    this.#placeholder.replaceWith(plan(tool, shown), ...changedFiles(approval));
     const approve = this.#button('Approve', () => this.#settle(approve, 'approve', { scope: 'once' }));
     approve.classList.add('primary');
     this.#footer.prepend(approve);
     this.#footer.after(this.#standingChoices(approval));
   }
 
-  #standingChoices({ needs, prefix }: Approval): HTMLElement {
+  #standingChoices({ needs, prefix, mcp }: Approval): HTMLElement {
     const choice = (label: string, consent: () => Consent) => {
       const button = this.#button(label, () => {
         if (needs?.includes('host') && consent().scope !== 'gpu') this.#warn(label, consent);
@@ -92,6 +93,16 @@ export class ApprovalCard {
       return button;
     };
     const who = this.#call.caller.startsWith('chat:') ? 'chat' : 'caller';
+    if (mcp) {
+      return h(
+        'div',
+        { class: 'standing' },
+        h('p', { class: 'muted' }, 'Or approve, and stop asking, whatever the arguments, for:'),
+        choice(`This tool, for this ${who}, for an hour`, () => ({ scope: 'hour' })),
+        choice('This tool, in this workspace', () => ({ scope: 'tool' })),
+        choice('Every tool of this server, in this workspace', () => ({ scope: 'server' })),
+      );
+    }
     const field = h('input', { 'aria-label': 'Command prefix', value: prefix, spellcheck: 'false' });
     const byPrefix = (): Consent => ({ scope: 'prefix', prefix: field.value });
     return h(
@@ -123,7 +134,11 @@ export class ApprovalCard {
 
   #get(id: string): Promise<Call> {
     const { signal } = this.#closed;
-    const get = () => request<Call>(this.#transport, 'GET', `/v1/calls/${encodeURIComponent(id)}?wait=0`, { signal });
+    const get = () =>
+      request<Call>(this.#transport, 'GET', `/v1/calls/${encodeURIComponent(id)}?wait=0`, {
+        signal,
+        reviver: keepDigits,
+      });
     return persist(get, signal, (error) => this.#actions.report(error));
   }
 
@@ -133,6 +148,13 @@ export class ApprovalCard {
       this.#onSettled?.(call);
     });
   }
+}
+
+/** Keeps a number that JavaScript would round, such as a 64-bit id, as it was written. Older browsers cannot. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+  const isRounded = typeof value === 'number' && String(value) !== context?.source;
+  return isRounded && rawJSON && context?.source ? rawJSON(context.source) : value;
 }
 
 /** Adds what the arguments only imply: a run's defaults, and the command that a job's id stands for. */

@@ -39,9 +39,17 @@ export interface Approval {
   expires_at: string;
   /** The command prefix that a rule could allow. */
   prefix?: string;
+  mcp?: McpTool;
   /** The files changed since the last approval. Only the operator's request for this one call has them. */
   changed?: string[] | null;
   changed_more?: boolean;
+}
+
+/** A tool of one of the user's MCP servers. A rule with no `tool` is for them all. */
+export interface McpTool {
+  server: string;
+  program: string;
+  tool?: string;
 }
 
 /** Reports whether a call has ended, after which its status never changes. */

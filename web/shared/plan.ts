@@ -5,7 +5,7 @@ import { h } from './dom.ts';
 import { visibleText } from './visible.ts';
 
 /** The argument that is each tool's main text. */
-const bodies: Record<string, string> = { run: 'script', write: 'content', job: 'input' };
+const bodies: Record<string, string> = { run: 'script', write: 'content', job: 'input', mcp: 'args' };
 const labels = new Map([
   ['cwd', 'directory'],
   ['env', 'environment'],
@@ -17,7 +17,7 @@ export function plan(tool: string, args: Record<string, unknown> = {}): HTMLElem
   const take = (name = '') => {
     const value = rest.get(name);
     rest.delete(name);
-    return value === undefined ? value : asText(value);
+    return value === undefined ? value : asText(value, 2);
   };
   const text = take(bodies[tool]);
   const body =
@@ -33,6 +33,6 @@ export function plan(tool: string, args: Record<string, unknown> = {}): HTMLElem
   return h('div', { class: 'plan' }, ...(tool === 'run' ? [body, list] : [list, body]));
 }
 
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
+function asText(value: unknown, indent = 0): string {
+  return typeof value === 'string' ? value : JSON.stringify(value, null, indent);
 }

@@ -32,9 +32,11 @@ function explanation(reply: Reply): string | undefined {
   }
 }
 
+type Reviver = Parameters<typeof JSON.parse>[1];
+
 /** Reads a reply's body as JSON. */
-export function decode<T>(reply: Reply): T {
-  return JSON.parse(new TextDecoder().decode(reply.body));
+export function decode<T>(reply: Reply, reviver?: Reviver): T {
+  return JSON.parse(new TextDecoder().decode(reply.body), reviver);
 }
 
 /** Sends `body` as JSON and returns the JSON reply, or throws a `HostError`. */
@@ -42,11 +44,11 @@ export async function request<T>(
   transport: Transport,
   method: string,
   path: string,
-  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
+  { body, signal, reviver }: { body?: unknown; signal?: AbortSignal; reviver?: Reviver } = {},
 ): Promise<T> {
   const reply = await transport({ method, path, signal, body: body === undefined ? body : JSON.stringify(body) });
   if (reply.status !== 200) throw new HostError(reply);
-  return decode(reply);
+  return decode(reply, reviver);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { Actions } from '../../shared/actions.ts';
-import { formatTime, shortCaller } from '../../shared/call.ts';
+import { formatTime, type McpTool, shortCaller } from '../../shared/call.ts';
 import { fill, h } from '../../shared/dom.ts';
 import { request } from '../../shared/transport.ts';
 import { visibleText } from '../../shared/visible.ts';
@@ -22,6 +22,7 @@ interface Rule {
   id: string;
   caller?: string;
   prefix?: string[];
+  mcp?: McpTool;
   needs: string[] | null;
   expires_at?: string;
   warning?: string;
@@ -185,7 +186,11 @@ function rules({ transport }: ViewContext): View {
   };
 }
 
-function subjectOf({ prefix, caller }: Rule): HTMLElement {
+function subjectOf({ prefix, caller, mcp }: Rule): HTMLElement {
+  if (mcp) {
+    const tool = h('code', { title: mcp.program }, visibleText(`mcp ${mcp.server}: ${mcp.tool ?? 'any tool'}`));
+    return h('span', null, tool, caller && visibleText(` from ${shortCaller(caller)}`));
+  }
   const quoted = (word: string) => (/^[^\s'"]+$/.test(word) ? word : JSON.stringify(word));
   if (prefix) return h('code', null, visibleText(prefix.map(quoted).join(' ')));
   if (caller) return h('span', { title: caller }, 'Calls from ', visibleText(shortCaller(caller)));
