@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -38,11 +39,16 @@ func TestMCPConformance(t *testing.T) {
 	target, err := url.Parse(h.agent.URL)
 	ht.Must(t, err)
 	// The suite cannot send a token. Host and Origin reach the host as it sent them.
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	withToken := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+h.agent.Token)
-	}})
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Or a quick reply closes the request's body while the proxy still reads it, which cuts the reply.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		withToken.ServeHTTP(w, r)
+	}))
 	defer proxy.Close()
 	baseline := filepath.Join(t.TempDir(), "baseline.yml")
 	const item = "\n  - server-stateless:sep-2575-"

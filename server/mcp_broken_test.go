@@ -57,6 +57,22 @@ func TestMCPProgressAndCancellation(t *testing.T) {
 	id := runningCall(h.agent)
 	cancel()
 	ht.Expect(t, h.agent.Await(id), call.Stopped)
+	ht.Expect(t, m.Call("job", ht.Args{"id": id}).Call, call.Stopped, "100")
+}
+
+func TestMCPDoesNotAnswerACancelledRequest(t *testing.T) {
+	h := startHost(t, "")
+	var client sync.WaitGroup
+	defer client.Wait()
+	client.Go(func() {
+		const body = `{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"run","arguments":{"script":"sleep 600"}}}`
+		if res := h.agent.Raw(http.MethodPost, "/mcp", body, "Accept", "text/event-stream"); res.Status != http.StatusOK || res.Body != "" {
+			t.Errorf("the answer was %+v", res)
+		}
+	})
+	id := runningCall(h.agent)
+	h.agent.Raw(http.MethodPost, "/mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"x"}}`)
+	ht.Expect(t, h.agent.Await(id), call.Stopped)
 }
 
 func TestMCPCancelsOnlyTheClientsOwnRequest(t *testing.T) {

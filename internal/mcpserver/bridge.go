@@ -38,8 +38,8 @@ func Bridge(ctx context.Context, transport mcp.Transport, find func() (*api.Clie
 	b := &bridge{upstream: upstream{find: find, session: rand.Text()}, alive: ctx}
 	server := newServer(b.callTool, b.instructions)
 	server.AddReceivingMiddleware(b.relay)
-	if err := server.Run(ctx, transport); ctx.Err() == nil {
-		return err
+	if err := server.Run(ctx, silencing{transport}); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("talking to the MCP client: %w\nhint: a client starts this command, and sends it JSON-RPC; see `farhand mcp config`", err)
 	}
 	return nil
 }

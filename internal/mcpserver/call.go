@@ -137,6 +137,7 @@ func (h *Handler) dispatch(ctx context.Context, req *mcp.CallToolRequest, o *ord
 	c, err := h.calls.Dispatch(waiting, x.Caller, o.Request)
 	stopReporting()
 	if h.flights.end(f, c.ID, x.connection.Err() != nil) && err == nil {
+		x.cancelled.Store(true)
 		return h.stop(ctx, x.Caller, c.ID)
 	}
 	return c, err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -39,6 +40,7 @@ type exchange struct {
 	Request
 	connection context.Context // ends when the client is gone
 	origin     origin
+	cancelled  atomic.Bool
 }
 
 type exchangeKey struct{}
@@ -83,12 +85,13 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, in Request) {
 		}
 	}
 
+	x := &exchange{Request: in, connection: r.Context(), origin: from}
 	// Arena's clients, and curl, neither ask for an event stream nor can read one.
 	transport := h.plain
 	if strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), "text/event-stream") {
-		transport = h.events
+		transport, w = h.events, silenceable{w, &x.cancelled}
 	}
-	r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, &exchange{in, r.Context(), from}))
+	r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, x))
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	r.Header.Set("Content-Type", "application/json")
 	r.Body = io.NopCloser(bytes.NewReader(in.Body))
