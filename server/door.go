@@ -78,6 +78,7 @@ func (s *Server) checkDoor(c *gin.Context) error {
 	case origin == "":
 	case d == loopbackDoor && origin == "http://"+r.Host:
 	case (session || forArenaExtension(r.URL.Path)) && (scheme == "chrome-extension" || scheme == "moz-extension"):
+	case fromConnector(r):
 	default:
 		return fault.New(http.StatusForbidden, "foreign_origin", "web pages at %.80q may not use this host; use the extension", origin)
 	}
@@ -97,10 +98,10 @@ func (s *Server) identify(c *gin.Context) (err error) {
 	} else if bearer(r) == "" && r.URL.Query().Has("token") {
 		err = errTokenInQuery
 	} else {
-		caller, err = s.auth.Verify(bearer(r), string(d))
+		caller, err = s.verify(c)
 	}
 	if err != nil {
-		return s.logins.failed(c, err)
+		return s.challenge(c, err)
 	}
 	caller.Operator = caller.Operator && d.private()
 	if caller.Workspace, err = s.workspaceFor(c, caller); err != nil {

@@ -23,6 +23,7 @@ func (s *Server) api() *gin.Engine {
 	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor), gin.WrapH(s.channel(r)))
 
 	r.Any(mcpPath, handle(s.identify), s.mcp())
+	s.oauthRoutes(r)
 
 	agent := r.Group("/v1", handle(s.identify))
 	agent.GET("/self", onBench(s, s.self))
@@ -78,6 +79,9 @@ func (s *Server) api() *gin.Engine {
 	operator.GET("/tokens", s.listTokens)
 	operator.POST("/tokens", reply(s.createToken))
 	operator.DELETE("/tokens/*name", reply(s.revokeToken))
+	operator.GET("/connections/:code", onBench(s, s.findConnection))
+	operator.POST("/connections/:code/approve", s.decideConnection(true))
+	operator.POST("/connections/:code/deny", s.decideConnection(false))
 	operator.POST("/invitations", reply(s.invite))
 	operator.GET("/pairings", s.listPairings)
 	operator.DELETE("/pairings/:id", reply(s.unpair))

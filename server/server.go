@@ -26,6 +26,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/gateway"
 	"github.com/farhand-dev/farhand/internal/listen"
 	"github.com/farhand-dev/farhand/internal/notify"
+	"github.com/farhand-dev/farhand/internal/oauth"
 	"github.com/farhand-dev/farhand/internal/quota"
 	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/skill"
@@ -63,6 +64,7 @@ type Server struct {
 	db      *store.DB
 	benches *workbench.Set
 	auth    *auth.Authority
+	oauth   *oauth.Server
 	uploads *upload.Store
 	gateway *gateway.Gateway
 	agents  *agent.Service
@@ -212,6 +214,7 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 	if s.auth, err = auth.Open(s.db, keys, s.benches.Default().Workspace.ID); err != nil {
 		return err
 	}
+	s.oauth = oauth.New(oauth.Options{DB: s.db, Auth: s.auth, Alert: s.alert})
 	s.uploads = upload.NewStore(state.Uploads())
 	s.agents = agent.New()
 	s.calls, err = call.Open(call.Options{

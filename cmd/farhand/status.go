@@ -25,7 +25,7 @@ func statusCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), status)
 			}
-			return printTable(cmd.OutOrStdout(), append(statusRows(status), []string{"address", status.URL}, []string{"id", status.ID}))
+			return printTable(cmd.OutOrStdout(), append(statusRows(status), []string{"connector", status.ConnectorURL}, []string{"address", status.URL}, []string{"id", status.ID}))
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

@@ -20,7 +20,7 @@ func tokenCommand() *cobra.Command {
 	}
 	cmd.AddCommand(tokenCreateCommand(), &cobra.Command{
 		Use:   "list",
-		Short: "List the tokens",
+		Short: "List the tokens and connectors",
 		Args:  exactArgs(0),
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, _ []string) error {
 			var reply struct{ Tokens []auth.Token }
@@ -32,6 +32,8 @@ func tokenCommand() *cobra.Command {
 				rights := "agent"
 				if t.Operator {
 					rights = "operator"
+				} else if t.Connector != nil {
+					rights = "connector at " + t.Connector.ReturnsTo
 				}
 				rows = append(rows, []string{t.Name, rights, localTime(t.CreatedAt), localTime(t.ExpiresAt)})
 			}
@@ -39,7 +41,7 @@ func tokenCommand() *cobra.Command {
 		}),
 	}, &cobra.Command{
 		Use:   "revoke NAME",
-		Short: "End a token at once",
+		Short: "End a token or a connector at once",
 		Args:  exactArgs(1),
 		RunE: withHost(func(cmd *cobra.Command, host *api.Client, args []string) error {
 			return host.Do(cmd.Context(), http.MethodDelete, "/v1/tokens/"+url.PathEscape(args[0]), nil, nil)

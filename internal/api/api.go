@@ -40,6 +40,8 @@ type Status struct {
 	LAN             []string    `json:"lan,omitempty"` // where browsers on the network can connect
 	Running         int         `json:"running"`
 	Halted          bool        `json:"halted"`
+	ConnectorURL    string      `json:"connector_url"`
+	Connecting      int         `json:"connecting"` // connectors that wait for the operator
 }
 
 // RelayStatus is the state of the host's link to its relay, if it has one.

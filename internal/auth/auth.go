@@ -67,5 +67,5 @@ func Open(db *store.DB, keys Keys, workspace string) (*Authority, error) {
 		Keys: keys, db: db, workspace: workspace,
 		tokens: map[string]*Token{}, pairings: map[string]*Pairing{}, secrets: map[secretKey]promise{},
 	}
-	return a, errors.Join(a.loadTokens(), a.loadPairings())
+	return a, errors.Join(a.loadTokens(), a.loadConnectors(), a.loadPairings())
 }

@@ -40,6 +40,7 @@ type Token struct {
 	Workspace string     `json:"workspace_id"`
 	CreatedAt store.Time `json:"created_at"`
 	ExpiresAt store.Time `json:"expires_at"`
+	Connector *Connector `json:"connector,omitempty"`
 
 	validity
 	local bool // the command line's: unlisted, and gone when the host stops
@@ -127,7 +128,11 @@ func (a *Authority) RevokeToken(by audit.Actor, name string) error {
 	if t == nil {
 		return fault.New(http.StatusNotFound, "no_token", "there is no token named %.80q; `farhand token list` shows them", name)
 	}
-	if err := a.db.WriteDurably(store.Stmt(`DELETE FROM tokens WHERE id = ?`, t.ID), by.Did("token.revoke", "", name)); err != nil {
+	return a.end(by, t, name)
+}
+
+func (a *Authority) end(by audit.Actor, t *Token, detail string) error {
+	if err := a.db.WriteDurably(store.Stmt(`DELETE FROM tokens WHERE id = ?`, t.ID), by.Did("token.revoke", "", detail)); err != nil {
 		return err
 	}
 	delete(a.tokens, t.ID)
@@ -154,13 +159,13 @@ func (a *Authority) Verify(raw, door string) (Caller, error) {
 		return refuse("the request has no token")
 	}
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(raw, &claims, func(*jwt.Token) (any, error) { return a.Public(), nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithAudience(audience),
-		jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
+	err := a.parse(raw, audience, &claims)
 	a.mu.Lock()
 	t := a.tokens[claims.ID]
 	a.mu.Unlock()
 	switch {
+	case err != nil && t != nil && t.Connector != nil:
+		return refuse("a connector's token works only at the MCP address that it was issued for")
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return refuse("the token has expired")
 	case err != nil:
@@ -168,6 +173,17 @@ func (a *Authority) Verify(raw, door string) (Caller, error) {
 	case t == nil:
 		return refuse("the token has been revoked")
 	}
+	return t.caller(door), nil
+}
+
+func (a *Authority) parse(raw, audience string, claims jwt.Claims) error {
+	_, err := jwt.ParseWithClaims(raw, claims, func(*jwt.Token) (any, error) { return a.Public(), nil },
+		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithAudience(audience),
+		jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
+	return err
+}
+
+func (t *Token) caller(door string) Caller {
 	// The id keeps a new token from inheriting the calls of an old one of its name.
 	name := "token:" + t.Name + "/" + t.ID
 	if t.local && t.Operator {
@@ -175,5 +191,5 @@ func (a *Authority) Verify(raw, door string) (Caller, error) {
 	} else if t.local {
 		name = "mcp"
 	}
-	return Caller{Actor: audit.Actor{Caller: name, Door: door}, Operator: t.Operator, Workspace: t.Workspace, Valid: t.valid}, nil
+	return Caller{Actor: audit.Actor{Caller: name, Door: door}, Operator: t.Operator, Workspace: t.Workspace, Valid: t.valid}
 }

@@ -21,6 +21,22 @@ CREATE TABLE tokens (
     expires_at INTEGER NOT NULL
 ) STRICT;
 
+-- A token that an OAuth client holds.
+CREATE TABLE connectors (
+    token      TEXT PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+    client     TEXT NOT NULL,
+    returns_to TEXT NOT NULL,
+    resource   TEXT NOT NULL,
+    seen       INTEGER NOT NULL DEFAULT 0 -- the newest of its pairs of tokens that has been used
+) STRICT;
+
+CREATE TABLE oauth_clients (
+    seq      INTEGER PRIMARY KEY,
+    id       TEXT NOT NULL UNIQUE,
+    metadata TEXT NOT NULL,   -- JSON: its name and redirect URIs
+    approved INTEGER NOT NULL -- the operator has let it in before
+) STRICT;
+
 CREATE TABLE pairings (
     id         TEXT PRIMARY KEY,
     name       TEXT NOT NULL,

@@ -1,0 +1,115 @@
+package oauth
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/auth"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/store"
+)
+
+// Request is what the operator is asked. There is no list of them: the code is
+// shown only to the browser that brought the request, and typing it is how the
+// operator tells their own from a stranger's that looks the same.
+type Request struct {
+	Code      string `json:"code"`
+	Client    string `json:"client"`     // as it names itself
+	ReturnsTo string `json:"returns_to"` // who would get the access
+	Resource  string `json:"resource"`
+}
+
+func (r Request) String() string { return fmt.Sprintf("%q at %s", r.Client, r.ReturnsTo) }
+
+func userCode(r *request) string { return r.Code }
+
+// newUserCode returns eight consonants: no word, nothing like a digit, and one
+// of 2.5e10, so that a slip of the finger is not another request's code.
+func newUserCode() string {
+	var code strings.Builder
+	for code.Len() < 8 {
+		if c := rand.Text()[0]; strings.IndexByte("BCDFGHJKLMNPQRSTVWXZ", c) >= 0 {
+			code.WriteByte(c)
+		}
+	}
+	return tidyCode(code.String())
+}
+
+// tidyCode writes a code as it is shown, however it was typed.
+func tidyCode(typed string) string {
+	code := strings.Join(strings.Fields(strings.ReplaceAll(strings.ToUpper(typed), "-", "")), "")
+	if len(code) != 8 {
+		return code
+	}
+	return code[:4] + "-" + code[4:]
+}
+
+// Waiting counts the requests that wait for the operator.
+func (s *Server) Waiting() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.countWaiting()
+}
+
+func (s *Server) countWaiting() (n int) {
+	for _, r := range s.live() {
+		if r.waiting() {
+			n++
+		}
+	}
+	return n
+}
+
+// Find returns the waiting request that has this code.
+func (s *Server) Find(code string) (Request, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, err := s.undecided(code)
+	if err != nil {
+		return Request{}, err
+	}
+	return r.Request, nil
+}
+
+func (s *Server) undecided(code string) (*request, error) {
+	r := s.find(tidyCode(code), userCode)
+	if r == nil {
+		return nil, fault.New(http.StatusNotFound, "no_request",
+			"no connector is waiting with the code %.20q; check it against the page, which is good for %.0f minutes", code, requestTTL.Minutes())
+	}
+	if !r.waiting() {
+		return nil, fault.New(http.StatusConflict, "decided", "the request %s is already decided; `farhand token list` shows the connectors", r.Code)
+	}
+	return r, nil
+}
+
+// Decide approves the request that has this code, for the operator's
+// workspace, or refuses it.
+func (s *Server) Decide(operator auth.Caller, code string, approve bool) (Request, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, err := s.undecided(code)
+	if err != nil {
+		return Request{}, err
+	}
+	kind := "connector.deny"
+	if approve {
+		kind = "connector.approve"
+	}
+	record := []store.Statement{operator.Did(kind, "", fmt.Sprintf("%s, client %s", r.Request, r.client.ID))}
+	if approve && !isDocument(r.client.ID) {
+		record = append(record, r.client.save(true))
+	}
+	if err := s.DB.Write(record...); err != nil {
+		return Request{}, err
+	}
+	if approve {
+		r.approver, r.code = operator, rand.Text()
+	}
+	r.expires = time.Now().Add(requestTTL)
+	close(r.decided)
+	return r.Request, nil
+}
