@@ -70,9 +70,10 @@ async function showDashboard(token: string): Promise<void> {
         state = latest;
         halt.update(state.status.halted);
         chooser.update(state);
-        router.setPending(state.pending.length);
+        const waiting = state.pending.length + state.status.connecting;
+        router.setPending(waiting);
         router.refresh();
-        const news = state.status.halted ? 'halted' : state.pending.length;
+        const news = state.status.halted ? 'halted' : waiting;
         document.title = news ? `(${news}) farhand` : 'farhand';
       },
       onLink(isUp) {

@@ -3,6 +3,7 @@ import { CallRows } from '../shared/call-rows.ts';
 import { fill, h } from '../shared/dom.ts';
 import { request } from '../shared/transport.ts';
 import { ApprovalsView } from './approvals.ts';
+import { ConnectionsView } from './connections.ts';
 import { HostView } from './host.ts';
 import { NoticesView, type SetAside } from './notices.ts';
 import { callLink, section } from './parts.ts';
@@ -19,6 +20,7 @@ export function overview(context: ViewContext, state: () => HostState): View {
   const { transport } = context;
   const notices = new NoticesView();
   const approvals = new ApprovalsView(transport);
+  const connections = new ConnectionsView(transport);
   const host = new HostView();
   const setup = new SetupView(context);
   const running = new CallRows(callLink);
@@ -32,6 +34,7 @@ export function overview(context: ViewContext, state: () => HostState): View {
     'div',
     { class: 'column' },
     approvals.element,
+    connections.element,
     section('running', 'Running', running.element, idle),
     runBox(transport, (call) => location.assign(callLink(call.id))),
     recentSection,
@@ -42,6 +45,7 @@ export function overview(context: ViewContext, state: () => HostState): View {
 
   async function refresh(): Promise<void> {
     approvals.update(state());
+    connections.update(context.status().connecting);
     host.update(context.status());
     const since = new Date(Date.now() - dayMs).toISOString();
     const [busy, waiting, newest, { pairings }, { events }] = await Promise.all([
@@ -63,5 +67,9 @@ export function overview(context: ViewContext, state: () => HostState): View {
   }
 
   const element = h('div', { class: 'overview' }, notices.element, work, host.element, setup.element);
-  return { element, refresh, close: () => approvals.close() };
+  const close = () => {
+    approvals.close();
+    connections.close();
+  };
+  return { element, refresh, close };
 }

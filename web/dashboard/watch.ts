@@ -10,6 +10,9 @@ export interface HostStatus {
   sandbox_problem?: string;
   relay: { url: string; connected: boolean; problem?: string };
   halted: boolean;
+  connector_url: string;
+  /** How many connectors wait for the operator. */
+  connecting: number;
   config_problem?: string;
   loopback_problem?: string;
   workspace_id: string;

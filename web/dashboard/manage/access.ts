@@ -13,6 +13,7 @@ interface Credential {
   id: string;
   name: string;
   operator?: boolean;
+  connector?: { returns_to: string };
   workspace_id: string;
   created_at: string;
   expires_at: string;
@@ -60,13 +61,14 @@ function browsers({ transport }: ViewContext): View {
   };
 }
 
-function tokens({ transport }: ViewContext): View {
+function tokens({ transport, status }: ViewContext): View {
   const actions = new Actions();
   const list = new List<Credential & { isOurs: boolean; workspace?: string }>('There are no tokens.', (token) =>
     item(
       [
         h('strong', null, token.name),
         token.operator && badge('caution', 'operator'),
+        token.connector && badge('quiet', `connector at ${token.connector.returns_to}`),
         token.isOurs && badge('quiet', 'this dashboard'),
       ],
       [lifetime(token), token.workspace && visibleText(` · ${token.workspace}`)],
@@ -99,9 +101,12 @@ function tokens({ transport }: ViewContext): View {
   });
 
   let self: { caller: string } | undefined;
-  const about = 'For curl, scripts and MCP clients. A new token works in this workspace.';
+  const about = [
+    'For curl, scripts and MCP clients. A new token works in this workspace. A connector gets its own, given this URL: ',
+    h('code', { class: 'path' }, status().connector_url),
+  ];
   return {
-    element: panel('Tokens', [about], list.element, issued, form, actions.problem),
+    element: panel('Tokens', about, list.element, issued, form, actions.problem),
     async refresh() {
       self ??= await request<{ caller: string }>(transport, 'GET', '/v1/self');
       const [{ tokens }, workspaces] = await Promise.all([

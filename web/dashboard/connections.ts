@@ -1,0 +1,92 @@
+import { Actions } from '../shared/actions.ts';
+import { fill, h } from '../shared/dom.ts';
+import { steadyButton } from '../shared/steady.ts';
+import { request, type Transport } from '../shared/transport.ts';
+import { visibleText } from '../shared/visible.ts';
+import { textInput } from './manage/controls.ts';
+import { fact, section } from './parts.ts';
+
+/** A connector's request, and the workspace that it would get. */
+interface Connection {
+  code: string;
+  client: string;
+  returns_to: string;
+  workspace: string;
+}
+
+/**
+ * Lets a connector in. It is hidden when none waits. Anybody can make a request that looks like the operator's own,
+ * so none is shown until its code has been typed.
+ */
+export class ConnectionsView {
+  readonly #transport: Transport;
+  readonly #actions = new Actions();
+  readonly #count = h('h3');
+  readonly #code = textInput('XXXX-XXXX', { required: true });
+  readonly #question = h('div', { class: 'question', hidden: true });
+  #shown = new AbortController();
+  readonly element: HTMLElement;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+    const button = h('button', null, 'Continue');
+    const form = h('form', null, h('label', null, 'Code', this.#code), button);
+    form.addEventListener('submit', (event) => {
+      event.preventDefault();
+      this.#actions.run(button, () => this.#find());
+    });
+    this.#code.pattern = '.*[A-Za-z].*';
+    this.#code.addEventListener('input', () => this.close());
+    const advice = h('p', { class: 'muted' }, 'If you began this, type the code from the page that it opened.');
+    const card = h('div', { class: 'approval' }, this.#count, advice, form, this.#question, this.#actions.problem);
+    this.element = section('approvals connections', 'Connectors', card);
+    this.element.hidden = true;
+  }
+
+  update(waiting: number): void {
+    this.#count.textContent = waiting === 1 ? 'A connector asks for access' : `${waiting} connectors ask for access`;
+    this.element.hidden = waiting === 0;
+    if (waiting === 0) this.#reset();
+  }
+
+  /** Takes the question away. */
+  close(): void {
+    this.#shown.abort();
+    this.#question.hidden = true;
+  }
+
+  #reset(): void {
+    this.close();
+    this.#code.value = this.#actions.problem.textContent = '';
+  }
+
+  async #find(): Promise<void> {
+    this.close();
+    this.#shown = new AbortController();
+    const { signal } = this.#shown;
+    const path = `/v1/connections/${encodeURIComponent(this.#code.value.trim())}`;
+    const { client, returns_to, workspace } = await request<Connection>(this.#transport, 'GET', path);
+    if (signal.aborted) return; // another code is being typed
+
+    const choice = (label: string, verb: string) => {
+      const decide = () => request(this.#transport, 'POST', `${path}/${verb}`).then(() => this.#reset());
+      const button = steadyButton(label, signal, () => this.#actions.run(button, decide));
+      return button;
+    };
+    const allow = choice('Allow', 'approve');
+    allow.className = 'primary';
+    fill(
+      this.#question,
+      h(
+        'dl',
+        null,
+        fact('It calls itself', h('bdi', null, visibleText(client))),
+        fact('Access goes to', h('strong', null, returns_to)),
+        fact('Workspace', h('span', { class: 'path' }, visibleText(workspace))),
+      ),
+      h('p', null, 'It could run commands and change files there, until you revoke it under Access.'),
+      h('footer', null, allow, choice('Deny', 'deny')),
+    );
+    this.#question.hidden = false;
+  }
+}
