@@ -6,6 +6,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/gateway"
 	"github.com/farhand-dev/farhand/internal/policy"
+	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 func (s *Server) openGateway() {
@@ -15,9 +16,12 @@ func (s *Server) openGateway() {
 
 // writable returns the directories in which a model can write.
 func (s *Server) writable() []string {
-	dirs := []string{s.state.Workspace("")} // every scratch folder and private home
+	dirs := []string{s.state.Workspace("")} // every scratch folder, private home and worktree
 	for _, b := range s.benches.All() {
 		dirs = append(dirs, b.Workspace.Path)
+	}
+	for _, dir := range s.config.Get().Sandbox.Writable {
+		dirs = append(dirs, workspace.RealPath(string(dir)))
 	}
 	return dirs
 }
