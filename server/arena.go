@@ -39,6 +39,10 @@ func (s *Server) arenaRoutes(r *gin.Engine) *gin.RouterGroup {
 	arena.GET("/v1/download", arenaHandle(s.arenaDownload))
 	arena.PATCH("/v1/fs/edit", arenaReply(s.arenaEdit))
 	arena.GET("/v1/access", arenaReply(s.arenaAccess))
+	arena.GET("/v1/skills", onBench(s, s.listSkills))
+	arena.POST("/v1/skills/run", arenaHandle(s.arenaRunSkill))
+	arena.GET("/v1/subagents", arenaReply(s.arenaSubagents))
+	arena.POST("/v1/subagents/spawn", arenaReply(s.arenaSpawn))
 
 	extension := &arenaExtension{Server: s}
 	arena.GET("/v1/extension/policies", arenaReply(extension.policies))

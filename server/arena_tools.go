@@ -54,6 +54,10 @@ var arenaTools = []arenaTool{
 	{"git.diff", riskSafe, "runs git diff", []string{"path", "staged", "commit"}},
 	{"git.log", riskSafe, "runs git log", []string{"path", "limit", "oneline"}},
 	{"git.commit", riskDangerous, "commits", []string{"path", "message", "add_all"}},
+	{"skill.list", riskSafe, "describes the skills", []string{}},
+	{"skill.run", riskSafe, "gives a skill's text", []string{"name", "args"}},
+	{"subagent.list", riskSafe, "lists the latest calls", []string{}},
+	{"subagent.spawn", riskDangerous, "runs a bash command, in the background unless wait", []string{"cmd", "name", "wait", "timeout"}},
 }
 
 // arenaCall is one call of an envelope.

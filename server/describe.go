@@ -43,9 +43,7 @@ func (s *Server) instructions(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	host := s.describeHost(c, b)
-	host.Skills = b.Skills.Scan().Names()
-	text, err := block.Instructions(host)
+	text, err := block.Instructions(s.introduceHost(c, b))
 	if err == nil {
 		c.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(text))
 	}

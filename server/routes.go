@@ -30,7 +30,6 @@ func (s *Server) api() *gin.Engine {
 	agent.GET("/instructions", handle(s.instructions))
 	agent.GET("/SKILL.md", curlSkill)
 	agent.GET("/sites", reply(s.sites))
-	agent.GET("/skills", onBench(s, s.listSkills))
 	agent.POST("/parse", reply(s.parse))
 	agent.POST("/calls", reply(s.dispatch))
 	agent.GET("/calls", reply(s.listCalls))

@@ -66,6 +66,19 @@ var translations = map[string]translation{
 		return []any{"diff", "-u", "--", take(from, "path_a"), take(from, "path_b")}
 	}),
 
+	"skill.list": plain("skill"),
+	"skill.run": func(from arguments) (string, arguments, error) {
+		if args, _ := take(from, "args").([]any); len(args) > 0 {
+			return "", nil, errors.New(`a skill is loaded, not run; leave out "args", and its text will say how to run its scripts`)
+		}
+		return "skill", arguments{}, nil
+	},
+	"subagent.list": plain("job"),
+	"subagent.spawn": func(from arguments) (string, arguments, error) {
+		delete(from, "name")
+		return "run", arguments{"script": take(from, "cmd"), "timeout": 300, "background": take(from, "wait") == false}, nil
+	},
+
 	"git.status": git(func(from arguments) []any { return []any{"status", flag(from, "short", false, "--short")} }),
 	"git.diff": git(func(from arguments) []any {
 		return []any{"diff", flag(from, "staged", false, "--staged"), take(from, "commit")}
