@@ -19,7 +19,15 @@ on_target() {
   [ "$(git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD)" = "$TARGET" ] || decline "the workspace is no longer on ${TARGET#refs/heads/}"
 }
 # unregister makes git forget the worktree, whose folder the host then removes.
-unregister() { [ ! -d "$MAIN/.git" ] || rm -rf "$MAIN/.git/worktrees/$NAME"; }
+unregister() { [ ! -d "$MAIN/.git/worktrees/$NAME" ] || rm -r "$MAIN/.git/worktrees/$NAME"; }
+# save points the branch at what is checked out here.
+save() {
+  if [ -d .git ]; then
+    git -C "$MAIN" fetch -q --no-tags --no-write-fetch-head "$PWD" "+HEAD:refs/heads/$BRANCH"
+  else
+    git update-ref "refs/heads/$BRANCH" HEAD
+  fi
+}
 
 # open checks the branch out here, making it if it is new, and prints BASE and TARGET.
 open() {
@@ -46,21 +54,16 @@ commit() {
   identify
   [ -z "$(git ls-files --unmerged)" ] || { echo "it left a conflict unresolved" >&2; exit 1; }
   git add --all
-  nested=$(git diff --cached --raw --diff-filter=A "$BASE" | sed -n $'s/^:000000 160000 [^\t]*\t//p' | list)
+  nested=$(git diff --cached --raw --no-renames --diff-filter=A "$BASE" | sed -n $'s/^:000000 160000 [^\t]*\t//p' | list)
   [ -z "$nested" ] || { echo "it made a repository of its own, whose files a commit would not keep: $nested" >&2; exit 1; }
   git diff --cached --quiet || git commit -q -m "$MESSAGE"
-  if [ -d .git ]; then
-    git push -q --force "$MAIN" "HEAD:refs/heads/$BRANCH"
-  else
-    git update-ref "refs/heads/$BRANCH" HEAD
-  fi
+  save
 }
 
 show() { git diff --no-color --no-ext-diff --stat=120 --patch "$BASE" HEAD; }
 
-# shelve commits and gives the worktree up. A branch with nothing on it goes too.
-shelve() {
-  commit
+# release gives the worktree up. A branch with nothing on it goes too.
+release() {
   [ "$(git rev-parse HEAD)" != "$BASE" ] || { discard; echo empty; exit; }
   trap unregister EXIT
 }
@@ -70,10 +73,11 @@ discard() {
   git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"
 }
 
-# combine shelves, and prints a commit that joins the branch to the user's. That
+# combine releases, and prints a commit that joins the branch to the user's. That
 # is made here, so that a conflict never reaches the user's files.
 combine() {
-  shelve
+  release
+  identify
   on_target
   tip=$(git rev-parse HEAD) head=$(git -C "$MAIN" rev-parse HEAD)
   git merge-base --is-ancestor "$BASE" "$head" || decline "the commit that it began from is no longer on ${TARGET#refs/heads/}"
@@ -82,9 +86,8 @@ combine() {
     git merge -q --ff --no-edit -m "Merge $BRANCH" "$tip" >&2 ||
       decline "it conflicts with newer commits in: $(git diff --name-only --diff-filter=U | list)"
   fi
-  commit=$(git rev-parse HEAD)
-  [ ! -d .git ] || git push -q --force "$MAIN" "$commit:refs/heads/$BRANCH"
-  echo "$commit"
+  [ ! -d .git ] || save
+  git rev-parse HEAD
 }
 
 # land runs in the workspace, and moves it forward to COMMIT or does nothing at all.
@@ -93,15 +96,15 @@ land() {
   for state in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG rebase-merge rebase-apply; do
     [ ! -e "$(git rev-parse --git-path $state)" ] || decline "the workspace is in the middle of a merge, rebase or the like"
   done
-  changed() { git -c diff.autoRefreshIndex=false diff --name-only --no-renames "$@"; }
-  both=$(comm -12 <(changed HEAD "$COMMIT" | sort) <(git status --porcelain --no-renames -z | tr '\0' '\n' | cut -c4- | sort) | list)
+  changed() { git diff -z --name-only --no-renames HEAD "$COMMIT"; }
+  both=$(comm -12 <(changed | tr '\0' '\n' | sort) <(git status --porcelain --no-renames -z | tr '\0' '\n' | cut -c4- | sort) | list)
   [ -z "$both" ] || decline "the user has uncommitted changes in: $both"
   # git would stop halfway at a protected file.
   while IFS= read -r -d '' file; do
     at=./$file
     while [ ! -e "$at" ] || [ -L "$at" ]; do at=${at%/*}; done
     [ -w "$at" ] && { [ -d "$at" ] || [ -w "${at%/*}" ]; } || decline "it changes $file, which is read-only in the workspace"
-  done < <(changed -z HEAD "$COMMIT")
+  done < <(changed)
   said=$(git merge -q --ff-only --no-overwrite-ignore "$COMMIT" 2>&1) || decline "git refused: $(echo "$said" | sed -n 1,4p | tr -s '\n\t' ' ')"
   git update-ref -d "refs/heads/$BRANCH" || true
 }

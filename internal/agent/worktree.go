@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -34,7 +35,7 @@ var (
 // git is a run beneath the call that env belongs to, since the host believes
 // nothing in a repository. Its JSON is all that opening it again takes.
 //
-// Merge, Shelve and Discard close it. It is for one goroutine.
+// Its steps need it open, and Merge, Shelve and Discard close it. It is for one goroutine.
 type Worktree struct {
 	Name string `json:"name"` // up to 64 of a-z, 0-9 and -
 	// Open sets these, unless they are set.
@@ -77,8 +78,9 @@ func (w *Worktree) Open(ctx context.Context, env *tool.Env) (err error) {
 		w.remove()
 	case err != nil:
 		w.Close()
-	case w.Base == "":
-		w.Base, w.Target = base, target
+	default:
+		w.Base, w.Target = cmp.Or(w.Base, base), cmp.Or(w.Target, target)
+		fmt.Fprintf(env.Stdout, "[the work is on the branch %s, in %s]\n", w.Branch(), w.Path()) // should the host die, this says so
 	}
 	return err
 }
@@ -106,7 +108,7 @@ func (w *Worktree) Diff(ctx context.Context, env *tool.Env, message string) (str
 // Shelve commits what is uncommitted, removes the folder and keeps the branch.
 // Even with an error, remark tells a model where the work is.
 func (w *Worktree) Shelve(ctx context.Context, env *tool.Env, message string) (remark string, err error) {
-	out, err := w.git(ctx, env, step{name: "shelve", title: "commit and keep", message: message})
+	out, err := w.finish(ctx, env, message, step{name: "release", title: "close the worktree of"})
 	if err != nil {
 		return w.stranded(err), err
 	}
@@ -134,7 +136,7 @@ func (w *Worktree) Merge(ctx context.Context, env *tool.Env, message string) (re
 		return w.stranded(err), fmt.Errorf("%w: %w", ErrNotMerged, err)
 	}
 	defer done()
-	commit, err := w.git(ctx, env, step{name: "combine", title: "commit and prepare to merge", message: message})
+	commit, err := w.finish(ctx, env, message, step{name: "combine", title: "prepare to merge"})
 	if _, shelved := errors.AsType[declined](err); err != nil && !shelved {
 		return w.stranded(err), fmt.Errorf("%w: %w", ErrNotMerged, err)
 	}
@@ -148,6 +150,17 @@ func (w *Worktree) Merge(ctx context.Context, env *tool.Env, message string) (re
 		return fmt.Sprintf("not merged: %v. %s", err, w.kept()), fmt.Errorf("%w: %w", ErrNotMerged, err)
 	}
 	return fmt.Sprintf("merged into %s as %.10s", strings.TrimPrefix(w.Target, "refs/heads/"), commit), nil
+}
+
+// finish commits, and then runs a step that leaves the folder unfit to work in.
+func (w *Worktree) finish(ctx context.Context, env *tool.Env, message string, last step) (string, error) {
+	if _, err := w.git(ctx, env, step{name: "commit", title: "commit to", message: message}); err != nil {
+		return "", err
+	}
+	if err := w.folder.Spent(); err != nil {
+		return "", err
+	}
+	return w.git(ctx, env, last)
 }
 
 const unchanged = "it changed nothing, so there is nothing to merge"
@@ -199,7 +212,7 @@ func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, 
 	request := tool.Child{Tool: "run", Args: args}
 	if w.folder != nil {
 		request.Worktree = w.Name
-	} else if s.name != "land" {
+	} else if s.name != "land" { // any other would take the user's files for the worktree's
 		return tool.Ended{}, fmt.Errorf("the worktree %s is not open", w.Name)
 	}
 	child, err := env.Children.Call(ctx, request)

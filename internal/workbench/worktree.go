@@ -106,6 +106,10 @@ func (t *Worktree) Filled() (err error) {
 	return err
 }
 
+// Spent says that the folder holds nothing that its branch lacks. From then on,
+// opening it again starts afresh, however its use was cut short.
+func (t *Worktree) Spent() error { return os.RemoveAll(t.mark()) }
+
 // Close leaves the folder as it is. No call may be running in it.
 func (t *Worktree) Close() {
 	if t.Guard != nil {
