@@ -71,6 +71,14 @@ func TestImplementerKeepsItsBranch(t *testing.T) {
 	model.Script("change", "nothing to do")
 	ht.Expect(t, h.runAgent("implementer", "change"), call.OK, "it changed nothing")
 	h.expectUserUntouched()
+
+	for script, text := range map[string]string{
+		"git init -q in; git -C in commit -q --allow-empty -m x":     "a commit would not keep: in",
+		"git commit -q --allow-empty -m x; git checkout --detach @^": "it left its branch",
+	} {
+		model.Script("change", scripted("run a1", gitAuthor+script), "done")
+		ht.Expect(t, h.runAgent("implementer", "change"), call.OK, text, "as far as it is uncommitted")
+	}
 }
 
 func TestImplementerMeetsNewerCommits(t *testing.T) {

@@ -1,6 +1,6 @@
 # The steps in the life of an implementer's worktree. worktree.go adds a line that
 # calls one, and sets MAIN (the workspace), NAME, BRANCH, BASE, TARGET and MESSAGE.
-# Each ends with exit code 3 if it declines, having printed why.
+# A step that declines prints why, and ends with exit code 3; 4 means that the branch is gone.
 set -eu -o pipefail
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 export GIT_OPTIONAL_LOCKS=0
@@ -53,6 +53,7 @@ open() {
 commit() {
   identify
   [ -z "$(git ls-files --unmerged)" ] || { echo "it left a conflict unresolved" >&2; exit 1; }
+  git merge-base --is-ancestor "refs/heads/$BRANCH" HEAD || { echo "it left its branch, and commits on that" >&2; exit 1; }
   git add --all
   nested=$(git diff --cached --raw --no-renames --diff-filter=A "$BASE" | sed -n $'s/^:000000 160000 [^\t]*\t//p' | list)
   [ -z "$nested" ] || { echo "it made a repository of its own, whose files a commit would not keep: $nested" >&2; exit 1; }

@@ -154,7 +154,7 @@ func (w *Worktree) Merge(ctx context.Context, env *tool.Env, message string) (re
 
 // finish commits, and then runs a step that leaves the folder unfit to work in.
 func (w *Worktree) finish(ctx context.Context, env *tool.Env, message string, last step) (string, error) {
-	if _, err := w.git(ctx, env, step{name: "commit", title: "commit to", message: message}); err != nil {
+	if _, err := w.run(ctx, env, step{name: "commit", title: "commit to", message: message}); err != nil {
 		return "", err
 	}
 	if err := w.folder.Spent(); err != nil {
@@ -203,7 +203,7 @@ func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, 
 		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "pty": false,
 		"env": map[string]string{
 			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit,
-			"MESSAGE": strings.ReplaceAll(s.message, "\x00", ""),
+			"MESSAGE": cmp.Or(strings.TrimSpace(strings.ReplaceAll(s.message, "\x00", "")), "Work on "+w.Branch()),
 		},
 	})
 	if err != nil {
