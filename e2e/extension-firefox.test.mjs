@@ -8,7 +8,15 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { runTask } from './support/chat-task.mjs';
-import { click, findPage, launchFirefox, openExtensionPage, shows, stopEventPage } from './support/firefox.mjs';
+import {
+  canStopEventPage,
+  click,
+  findPage,
+  launchFirefox,
+  openExtensionPage,
+  shows,
+  stopEventPage,
+} from './support/firefox.mjs';
 import { startHost, startRelay, until } from './support/host.mjs';
 import { startNetwork } from './support/network.mjs';
 
@@ -50,6 +58,7 @@ test('in Firefox', async (t) => {
   }
 
   await t.test('E19 a call runs once, though the event page is stopped in the middle', async (t) => {
+    if (!(await canStopEventPage(browser))) return t.skip('this Firefox lets no driver stop the event page');
     const page = await openAnswer(
       t,
       browser,

@@ -53,7 +53,8 @@ export async function download(control) {
 export async function checkAccessible(page) {
   await page.evaluate(axe.source);
   for (const colorScheme of ['dark', 'light']) {
-    await page.emulateMedia({ colorScheme });
+    // Without motion, or a colour would be judged halfway through a fade.
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     const { violations } = await page.evaluate(() => axe.run({ preload: false, resultTypes: ['violations'] }));
     const findings = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')

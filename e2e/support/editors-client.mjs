@@ -51,8 +51,14 @@ const editors = {
     return () => state;
   },
   ProseMirror(parent) {
-    const view = new EditorView(parent, { state: EditorState.create({ schema, plugins: [keymap(baseKeymap)] }) });
-    return () => textOf(view.state);
+    let wasSent = false;
+    const send = () => {
+      wasSent = true;
+      return true;
+    };
+    const plugins = [keymap({ ...baseKeymap, Enter: send })];
+    const view = new EditorView(parent, { state: EditorState.create({ schema, plugins }) });
+    return () => (wasSent ? 'sent by an Enter that nobody pressed' : textOf(view.state));
   },
   Tiptap(element) {
     const editor = new Tiptap({ element, extensions: [StarterKit] });

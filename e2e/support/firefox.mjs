@@ -71,17 +71,26 @@ export async function openExtensionPage(browser, name, under) {
   return until(() => findPage(browser, name), name);
 }
 
+async function evaluateInBrowser(browser, expression) {
+  const { result: tree } = await browser.connection.send('browsingContext.getTree', { 'moz:scope': 'chrome' });
+  const target = { context: tree.contexts[0].context };
+  return (await browser.connection.send('script.evaluate', { expression, target, awaitPromise: true })).result;
+}
+
+/** Firefox 140 does not let a driver into the browser's own scope. */
+export async function canStopEventPage(browser) {
+  return (await evaluateInBrowser(browser, 'typeof WebExtensionPolicy')).result.value !== 'undefined';
+}
+
 /** Stops the event page as Firefox does when it is idle, and as about:debugging's button does. */
 export async function stopEventPage(browser) {
-  const { result: tree } = await browser.connection.send('browsingContext.getTree', { 'moz:scope': 'chrome' });
-  const { result } = await browser.connection.send('script.evaluate', {
-    expression: `(async ({ extension }) => {
+  const result = await evaluateInBrowser(
+    browser,
+    `(async ({ extension }) => {
       await extension.terminateBackground({ ignoreDevToolsAttached: true, disableResetIdleForTest: true });
       return extension.backgroundState;
     })(WebExtensionPolicy.getByID('${geckoId}'))`,
-    target: { context: tree.contexts[0].context },
-    awaitPromise: true,
-  });
+  );
   if (result.result?.value !== 'stopped') throw new Error(`the event page did not stop: ${JSON.stringify(result)}`);
 }
 

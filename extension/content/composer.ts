@@ -22,10 +22,9 @@ function isEnabled(button: Element): boolean {
   return !byClass && !button.closest(':disabled, [aria-disabled="true"]');
 }
 
-function bringsText(event: Event): boolean {
-  if (!(event instanceof KeyboardEvent)) return true;
+function typesVisibly(event: KeyboardEvent): boolean {
   const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
-  return [...event.key].length === 1 && !isShortcut && !event.isComposing;
+  return /^\S$/u.test(event.key) && !isShortcut && !event.isComposing;
 }
 
 async function within<T>(ms: number, look: () => T): Promise<T> {
@@ -48,7 +47,7 @@ export class Composer {
 
   constructor(private readonly site: Site) {
     const listen = (types: string[], listener: (event: Event) => void) => {
-      const options = { capture: true, passive: true, signal: this.closing.signal };
+      const options = { capture: true, signal: this.closing.signal };
       const byUser = (event: Event) => event.isTrusted && !this.isWriting && listener(event);
       for (const type of types) addEventListener(type, byUser, options);
     };
@@ -59,8 +58,8 @@ export class Composer {
       if (isHere(event)) this.editedAt = this.typedAt;
     });
     // By "beforeinput" an editor has already settled where the text goes.
-    listen(['keydown', 'paste', 'compositionstart'], (event) => {
-      if (bringsText(event) && isHere(event)) this.stepOffFence();
+    listen(['keydown'], (event) => {
+      if (event instanceof KeyboardEvent && typesVisibly(event) && isHere(event)) this.stepOffFence(event);
     });
   }
 
@@ -159,12 +158,16 @@ export class Composer {
     );
   }
 
-  /** Gives what the user is about to type a line of its own, if it would join a result's fence. */
-  private stepOffFence(): void {
+  /**
+   * Types a key on a line of its own, if it would join a result's fence. The two go in together, since
+   * ProseMirror takes a new line alone for Enter, which sends the message.
+   */
+  private stepOffFence(event: KeyboardEvent): void {
     const box = this.find();
-    if (box?.element.contains(document.activeElement) && isAtFence(box.editor, box.element)) {
-      box.editor.breakLine(box.element);
-    }
+    if (!box?.element.contains(document.activeElement) || !isAtFence(box.editor, box.element)) return;
+    event.preventDefault();
+    this.editedAt = this.typedAt = performance.now();
+    box.editor.type(box.element, `\n${event.key}`);
   }
 
   private async write(text: string): Promise<void> {

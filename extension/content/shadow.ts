@@ -6,15 +6,25 @@ import liveViewCss from '../../web/shared/live-view.css';
 import dockCss from './dock.css';
 import css from './style.css';
 
+const rules = liveViewCss + diffCss + css + dockCss;
 // A constructed sheet, unlike a <style>, is beyond the reach of the page's content security policy.
 const sheet = new CSSStyleSheet();
-sheet.replaceSync(liveViewCss + diffCss + css + dockCss);
+sheet.replaceSync(rules);
+
+function style(root: ShadowRoot): void {
+  try {
+    root.adoptedStyleSheets = [sheet];
+  } catch {
+    // Firefox 140 lets no content script adopt a sheet.
+    root.append(h('style', {}, rules));
+  }
+}
 
 /** An element whose contents the page can neither read nor click. */
 export function shadowed(tag: string, content: HTMLElement): HTMLElement {
   const element = document.createElement(tag);
   const root = element.attachShadow({ mode: 'closed' });
-  root.adoptedStyleSheets = [sheet];
+  style(root);
   root.append(content);
   // Sites send stray keys to their composer, which would take Space and Enter from our buttons.
   for (const type of ['keydown', 'keypress', 'keyup']) root.addEventListener(type, (event) => event.stopPropagation());

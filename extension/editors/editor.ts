@@ -10,8 +10,8 @@ export interface Editor {
   text(element: HTMLElement): string;
   /** Empty if the caret is elsewhere. */
   textBeforeCaret(element: HTMLElement): string;
-  /** Starts a new line at the caret, at once. */
-  breakLine(element: HTMLElement): void;
+  /** Puts text at the caret, at once. */
+  type(element: HTMLElement, text: string): void;
   /** Best first. The next is tried only if nothing arrived. */
   writers: Writer[];
   /** The most lines that it takes at once without freezing the page. */

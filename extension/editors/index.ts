@@ -33,7 +33,7 @@ function essenceIn(element: HTMLElement): (text: string) => string {
 
 /** Whether the caret touches the fence that closes a result, which any more text on that line would undo. */
 export function isAtFence(editor: Editor, element: HTMLElement): boolean {
-  return /#farhand\send\s.*\n+`{3,}$/.test(editor.textBeforeCaret(element));
+  return /#farhand\send\s.*\n+`{3,}[ \u00a0]*$/.test(editor.textBeforeCaret(element));
 }
 
 type Outcome = 'intact' | 'altered' | 'refused';

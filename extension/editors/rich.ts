@@ -55,7 +55,7 @@ function rich(selector: string, writers: [Writer, ...Writer[]], furniture = 'sty
     accepts: (element) => element.isContentEditable && element.matches(selector),
     text: (element) => read(element).replace(/\n$/, ''),
     textBeforeCaret: (element) => read(beforeCaret(element)),
-    breakLine: (element) => writers[0](element, '\n'),
+    type: writers[0],
     writers,
     // The time that a write takes grows with its lines, to most of a minute at 1,500.
     maxLines: 320,

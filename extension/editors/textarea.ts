@@ -16,7 +16,7 @@ export const textarea: Editor = {
     const { value, selectionStart } = element as HTMLTextAreaElement;
     return value.slice(0, selectionStart);
   },
-  breakLine: () => document.execCommand('insertLineBreak'),
+  type: (_element, text) => document.execCommand('insertText', false, text),
   writers: [assign],
   maxLines: 1000,
 };
