@@ -37,7 +37,7 @@ types: $(NODE_MODULES)
 	npx tsc
 
 # What -short leaves out is many times slower under the race detector, and runs without it.
-test-go: test-programs
+test-go: test-programs $(NODE_MODULES)
 	go test -race -short ./...
 	go test ./internal/command ./internal/termtext
 	go test -run TestNothingLeaks ./server
