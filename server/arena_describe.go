@@ -20,9 +20,9 @@ import (
 // publicURLs returns where other machines can reach the agent routes now.
 func (s *Server) publicURLs() []string {
 	if s.relay != nil && s.relay.State().Connected && s.config.Get().Relay.HTTP {
-		return []string{s.relay.URL()}
+		return append([]string{s.relay.URL()}, s.tunnelURLs()...)
 	}
-	return []string{}
+	return append([]string{}, s.tunnelURLs()...)
 }
 
 // exposure is the part of a reply that says who can reach the host.
@@ -39,8 +39,12 @@ func (s *Server) version(c *gin.Context) {
 	c.PureJSON(http.StatusOK, reply)
 }
 
-func (s *Server) arenaAccess(*gin.Context) (gin.H, error) {
-	return s.exposure(gin.H{"ok": true, "tunnel_urls": s.publicURLs()}), nil
+func (s *Server) arenaAccess(c *gin.Context) (gin.H, error) {
+	urls := s.publicURLs()
+	if notForChats(c) != nil {
+		urls = urls[:0]
+	}
+	return s.exposure(gin.H{"ok": true, "tunnel_urls": urls}), nil
 }
 
 // withArenaSelf adds the fields of Arena's /v1/self to ours.

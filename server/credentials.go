@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -78,15 +79,22 @@ func (s *Server) invite(c *gin.Context) (gin.H, error) {
 
 // addresses lists where an extension can reach the host, nearest first.
 func (s *Server) addresses(via string) ([]string, error) {
+	tunnels, standby := s.tunnels.Addresses()
 	switch {
-	case via == "local", via == "" && s.relay == nil:
+	case via == "local":
 		return []string{s.url}, nil
+	case via == "" && s.relay == nil:
+		return slices.Concat([]string{s.url}, tunnels), nil
 	case via == "":
-		return []string{s.url, s.relay.URL()}, nil
+		return slices.Concat([]string{s.url, s.relay.URL()}, tunnels), nil
+	case via == "tunnel" && len(tunnels) == 0:
+		return nil, fault.New(http.StatusConflict, "no_tunnel", "no tunnel is up; run `farhand tunnel start` first")
+	case via == "tunnel":
+		return append(tunnels, standby...), nil
 	case via == "lan":
 		return s.lanAddresses(), nil
 	case via != "relay":
-		return nil, fault.Invalid("cannot pair via %.80q; use relay, lan or local", via)
+		return nil, fault.Invalid("cannot pair via %.80q; use relay, tunnel, lan or local", via)
 	case s.relay == nil:
 		return nil, fault.New(http.StatusConflict, "no_relay", "this host has no relay; restart it with `farhand up --relay URL`, or pair via local")
 	}
@@ -116,8 +124,7 @@ func (s *Server) channel(routes http.Handler) http.Handler {
 			return channel.Grant{Pairing: pairing.ID, Revoked: pairing.Revoked()}, nil
 		},
 		Welcome: func() channel.Welcome {
-			addresses, _ := s.addresses("")
-			return channel.Welcome{HostID: s.id, Version: version.String(), Addresses: append(addresses, s.lanAddresses()...)}
+			return channel.Welcome{HostID: s.id, Version: version.String(), Addresses: s.farAddresses()}
 		},
 	}
 }

@@ -63,6 +63,7 @@ func (s *Server) status(_ *gin.Context, b *workbench.Bench) (api.Status, error) 
 		ID: s.id, URL: s.url, Version: version.String(), Workspace: b.Workspace.Path, Mode: s.config.Get().Mode,
 		Sandbox: b.Sandbox.Name(), SandboxProblem: message(b.Sandbox.Problem()), ConfigProblem: message(s.config.Problem()),
 		Running: s.calls.Running(), Halted: s.calls.Halted(), LAN: s.lanAddresses(), ConnectorURL: s.connectorURL(), Connecting: s.oauth.Waiting(),
+		TunnelsOn: len(s.tunnels.Running()) > 0, Tunnels: s.tunnelsUp(),
 		WorkspaceID: b.Workspace.ID, Snapshot: b.Snapshots.Status(), Unprotected: append([]snapshot.Large{}, b.Snapshots.Unprotected()...),
 	}
 	if status.SandboxProblem == "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/channel"
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tunnel"
 )
 
 // door is the way by which a request came in.
@@ -24,6 +25,7 @@ const (
 	networkDoor   door = "network" // the local listener, from another machine
 	lanDoor       door = "lan"     // serves only the Noise session
 	relayDoor     door = "relay"
+	tunnelDoor    door = "tunnel"
 	extensionDoor door = "extension"
 )
 
@@ -81,6 +83,12 @@ func (s *Server) checkDoor(c *gin.Context) error {
 	case fromConnector(r):
 	default:
 		return fault.New(http.StatusForbidden, "foreign_origin", "web pages at %.80q may not use this host; use the extension", origin)
+	}
+	if r.URL.Path == tunnel.ProbePath { // it passes a closed door, and has a ticket of its own
+		return nil
+	}
+	if d == tunnelDoor {
+		return s.checkTunnel(r)
 	}
 	if d == relayDoor && !session && !s.config.Get().Relay.HTTP {
 		return fault.New(http.StatusForbidden, "door_closed", "this host takes only the extension's encrypted traffic through its relay (relay.http = false)")

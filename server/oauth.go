@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/oauth"
+	"github.com/farhand-dev/farhand/internal/tunnel"
 )
 
 // baseURL returns the address at which the users of a door reach the host, or
@@ -27,15 +29,23 @@ func (s *Server) baseURL(d door) string {
 }
 
 func (s *Server) issuer(c *gin.Context) oauth.Issuer {
-	return oauth.Issuer(s.baseURL(doorOf(c.Request)))
+	if doorOf(c.Request) != tunnelDoor {
+		return oauth.Issuer(s.baseURL(doorOf(c.Request)))
+	}
+	if t, _ := s.tunnelOf(c.Request); carriesOAuth(t) {
+		return oauth.Issuer(t.URL)
+	}
+	return ""
 }
 
 // connectorURL is the address to give a connector: the one that reaches farthest.
 func (s *Server) connectorURL() string {
-	if base := s.baseURL(relayDoor); base != "" {
-		return oauth.Issuer(base).Resource()
+	for _, t := range s.tunnels.Statuses() {
+		if t.State == tunnel.Up && carriesOAuth(t) {
+			return oauth.Issuer(t.URL).Resource()
+		}
 	}
-	return oauth.Issuer(s.url).Resource()
+	return oauth.Issuer(cmp.Or(s.baseURL(relayDoor), s.url)).Resource()
 }
 
 // oauthRoutes need no token. docs/connectors.md describes them.
@@ -68,7 +78,7 @@ var hostedOrigins = []string{"https://claude.ai", "https://claude.com", "https:/
 // some clients send though they are no web page. A page gains nothing by it:
 // this is only at a door that anybody can reach, and no reply allows CORS.
 func fromConnector(r *http.Request) bool {
-	if doorOf(r) != relayDoor {
+	if d := doorOf(r); d != relayDoor && d != tunnelDoor {
 		return false
 	}
 	switch r.URL.Path {

@@ -6,6 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tunnel"
 	"github.com/farhand-dev/farhand/web"
 )
 
@@ -20,7 +21,8 @@ func (s *Server) api() *gin.Engine {
 
 	r.GET("/health", s.health)
 	r.GET("/v1/version", s.version)
-	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor), gin.WrapH(s.channel(r)))
+	r.GET(sessionPath, through(loopbackDoor, networkDoor, lanDoor, relayDoor, tunnelDoor), gin.WrapH(s.channel(r)))
+	r.GET(tunnel.ProbePath, through(relayDoor, tunnelDoor), handle(s.answerProbe))
 
 	r.Any(mcpPath, handle(s.identify), s.mcp())
 	s.oauthRoutes(r)
@@ -43,7 +45,7 @@ func (s *Server) api() *gin.Engine {
 	agent.GET("/files/*path", handle(s.getFile))
 	agent.GET("/uploads/:id", reply(s.uploadProgress))
 
-	s.arenaRoutes(r)
+	s.tunnelRoutes(s.arenaRoutes(r))
 
 	operator := agent.Group("", handle(operatorOnly))
 	operator.POST("/calls/:id/approve", reply(s.approve))
@@ -84,6 +86,7 @@ func (s *Server) api() *gin.Engine {
 	operator.POST("/invitations", reply(s.invite))
 	operator.GET("/pairings", s.listPairings)
 	operator.DELETE("/pairings/:id", reply(s.unpair))
+	operator.GET("/addresses", s.listAddresses)
 	operator.DELETE("/lan", reply(s.closeLAN))
 	operator.GET("/extension.zip", handle(extensionZip))
 	operator.POST("/login-links", s.loginLink)

@@ -33,6 +33,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
 	"github.com/farhand-dev/farhand/internal/tool"
+	"github.com/farhand-dev/farhand/internal/tunnel"
 	"github.com/farhand-dev/farhand/internal/upload"
 	"github.com/farhand-dev/farhand/internal/workbench"
 	"github.com/farhand-dev/farhand/internal/workspace"
@@ -70,6 +71,7 @@ type Server struct {
 	agents  *agent.Service
 	calls   *call.Dispatcher
 	relay   *relay.Listener // nil without a relay
+	tunnels *tunnel.Manager
 	doors   *doors
 	lan     lan
 	changes revision
@@ -151,7 +153,7 @@ func (s *Server) start(o Options) (err error) {
 		s.doors.buffered = true
 		s.doors.open(s.relay, relayDoor)
 	}
-	if err := s.reopenLAN(); err != nil {
+	if err := errors.Join(s.openTunnels(), s.reopenLAN()); err != nil {
 		return err
 	}
 
@@ -217,8 +219,9 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 	s.oauth = oauth.New(oauth.Options{DB: s.db, Auth: s.auth, Alert: s.alert})
 	s.uploads = upload.NewStore(state.Uploads())
 	s.agents = agent.New()
+	s.tunnels = s.newTunnels()
 	s.calls, err = call.Open(call.Options{
-		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, Gateway: s.gateway, Agents: s.agents},
+		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, StartTunnels: s.tunnels.Start, Gateway: s.gateway, Agents: s.agents},
 		Benches:  s.benches, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
 		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})

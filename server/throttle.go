@@ -20,7 +20,7 @@ type throttle map[door]*rate.Limiter
 
 func newThrottle() throttle {
 	t := throttle{}
-	for _, d := range []door{loopbackDoor, networkDoor, relayDoor, extensionDoor} {
+	for _, d := range []door{loopbackDoor, networkDoor, relayDoor, tunnelDoor, extensionDoor} {
 		t[d] = rate.NewLimiter(rate.Every(6*time.Second), 10)
 	}
 	return t

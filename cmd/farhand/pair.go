@@ -27,7 +27,7 @@ func pairCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&via, "via", "", "relay, lan or local (default: local first, then the relay); lan opens a port that serves only paired browsers")
+	cmd.Flags().StringVar(&via, "via", "", "relay, tunnel, lan or local (default: local first, then the relay and any tunnel); lan opens a port that serves only paired browsers")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "list",
 		Short: "List the paired browsers",

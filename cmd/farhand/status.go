@@ -59,6 +59,7 @@ func statusRows(s api.Status) [][]string {
 		relay = s.Relay.URL + " (not connected: " + s.Relay.Problem + ")"
 	}
 	rows := [][]string{{"workspace", s.Workspace}, {"mode", string(s.Mode) + " (" + modeMeanings[s.Mode] + ")"}, {"sandbox", sandbox}, {"relay", relay}}
+	rows = append(rows, tunnelRows(s)...)
 	if s.Snapshot.Problem != "" {
 		rows = append(rows, []string{"undo", "not available: " + s.Snapshot.Problem})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/policy"
 	"github.com/farhand-dev/farhand/internal/snapshot"
+	"github.com/farhand-dev/farhand/internal/tunnel"
 )
 
 // The headers of a reply that carries output.
@@ -34,14 +35,16 @@ type Status struct {
 	Sandbox        string           `json:"sandbox"`
 	SandboxProblem string           `json:"sandbox_problem,omitempty"`
 	// LoopbackProblem says why calls do not share a loopback, if they do not.
-	LoopbackProblem string      `json:"loopback_problem,omitempty"`
-	ConfigProblem   string      `json:"config_problem,omitempty"`
-	Relay           RelayStatus `json:"relay"`
-	LAN             []string    `json:"lan,omitempty"` // where browsers on the network can connect
-	Running         int         `json:"running"`
-	Halted          bool        `json:"halted"`
-	ConnectorURL    string      `json:"connector_url"`
-	Connecting      int         `json:"connecting"` // connectors that wait for the operator
+	LoopbackProblem string          `json:"loopback_problem,omitempty"`
+	ConfigProblem   string          `json:"config_problem,omitempty"`
+	Relay           RelayStatus     `json:"relay"`
+	LAN             []string        `json:"lan,omitempty"` // where browsers on the network can connect
+	TunnelsOn       bool            `json:"tunnels_on"`
+	Tunnels         []tunnel.Status `json:"tunnels,omitempty"` // those that are up
+	Running         int             `json:"running"`
+	Halted          bool            `json:"halted"`
+	ConnectorURL    string          `json:"connector_url"`
+	Connecting      int             `json:"connecting"` // connectors that wait for the operator
 }
 
 // RelayStatus is the state of the host's link to its relay, if it has one.

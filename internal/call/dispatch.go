@@ -32,6 +32,8 @@ type Request struct {
 	Args json.RawMessage
 	// Transfer selects the form that write and read take in a file transfer.
 	Transfer bool
+	// Unlisted lets Tool name [tool.Tunnel], which only its own route may.
+	Unlisted bool
 	// Key, if set, makes the request safe to repeat.
 	Key string
 	// Wait is how long to wait for the call to be final, pending or waiting.
@@ -98,6 +100,9 @@ func (r *Request) decode() (action tool.Action, err error) {
 		lookup = tool.LookupTransfer
 	}
 	t, err := lookup(r.Tool)
+	if r.Unlisted && r.Tool == tool.Tunnel.Name {
+		t, err = tool.Tunnel, nil
+	}
 	if err == nil {
 		action, r.Args, err = t.Decode(r.Args)
 	}

@@ -73,7 +73,7 @@ func (d *Dispatcher) thaw(c Call) (tool.Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Request{Tool: c.Tool, Transfer: c.transfer, Args: args}).decode()
+	return (&Request{Tool: c.Tool, Transfer: c.transfer, Unlisted: true, Args: args}).decode()
 }
 
 // keepHouse does the work that the clock brings, until the dispatcher closes.

@@ -30,6 +30,7 @@ type Config struct {
 	Notify bool `toml:"notify"`
 
 	Relay   Relay   `toml:"relay"`
+	Tunnel  Tunnel  `toml:"tunnel"`
 	Sandbox Sandbox `toml:"sandbox"`
 	Network Network `toml:"network"`
 	Files   Files   `toml:"files"`
@@ -124,6 +125,7 @@ func Default() Config {
 		Mode:   Contained,
 		Notify: true,
 		Relay:  Relay{HTTP: true},
+		Tunnel: defaultTunnel(),
 		Agents: defaultAgents(),
 		Undo:   Undo{FileSize: 100 << 20, StoreSize: 10 << 30},
 		Limits: Limits{

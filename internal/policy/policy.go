@@ -22,6 +22,7 @@ const (
 	Run                   // starts a process
 	Input                 // types into a process
 	Restore               // the operator's own undo
+	Expose                // lets other machines reach the host
 )
 
 // Need is something that the sandbox withholds.
@@ -90,6 +91,9 @@ type Policy struct {
 
 // Decide applies the deny list, then the mode, then the rules.
 func (p Policy) Decide(r Request) Decision {
+	if r.Effect == Expose {
+		return decideExposure(p.Mode, r)
+	}
 	if r.MCP != nil {
 		return p.decideMCP(r)
 	}
@@ -107,6 +111,14 @@ func (p Policy) Decide(r Request) Decision {
 		d.Verdict, d.Reason = Allow, "a rule allows it, though "+d.Reason
 	}
 	return d
+}
+
+// decideExposure never allows: neither a rule nor trusted mode speaks for the operator in this.
+func decideExposure(mode config.Mode, r Request) Decision {
+	if mode == config.Readonly || r.Readonly {
+		return Decision{Verdict: Deny, Reason: "a caller that may only read cannot ask for a tunnel; the user can run `farhand tunnel start`"}
+	}
+	return Decision{Verdict: Ask, Reason: "a tunnel lets anyone on the internet reach this host, and use it if they have a token"}
 }
 
 // readonlyCaller allows only what is known to change nothing.

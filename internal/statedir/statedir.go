@@ -40,6 +40,9 @@ func (d Dir) Skills() string { return d.join("skills") }
 // Uploads holds files on their way into a workspace.
 func (d Dir) Uploads() string { return d.join("uploads") }
 
+// Tunnels is where the tunnels' programs run.
+func (d Dir) Tunnels() string { return d.join("tunnels") }
+
 // Workspace holds one workspace's scratch folder and private home.
 func (d Dir) Workspace(id string) string { return d.join("workspaces", id) }
 

@@ -21,11 +21,12 @@ import (
 
 // Services are what the calls of every workspace share.
 type Services struct {
-	Gateway  *gateway.Gateway
-	Quota    *quota.Enforcer
-	Uploads  *upload.Store
-	Redactor *redact.Redactor
-	Agents   Agents
+	Gateway      *gateway.Gateway
+	Quota        *quota.Enforcer
+	Uploads      *upload.Store
+	Redactor     *redact.Redactor
+	StartTunnels func([]config.Provider) error
+	Agents       Agents
 }
 
 // Env is the world as one call sees it.

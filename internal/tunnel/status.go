@@ -1,0 +1,129 @@
+package tunnel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/config"
+)
+
+// Survey checks the providers that are not being tried, unless that was done a moment ago.
+func (m *Manager) Survey(ctx context.Context) {
+	m.surveying.Lock()
+	defer m.surveying.Unlock()
+	if time.Since(m.surveyed) < m.Pace.Beat {
+		return
+	}
+	idle := func(s *slot) bool { return s.cancel == nil && (s.retryAt.IsZero() || !slices.Contains(m.order, s)) }
+	var checks sync.WaitGroup
+	m.mu.Lock()
+	for _, s := range m.slots {
+		if !idle(s) {
+			continue
+		}
+		checks.Go(func() {
+			k, found := m.newKit(), setback{state: Off}
+			o, err := s.check(ctx, k)
+			if err != nil {
+				o, found = offer{}, k.explain(err)
+			}
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			if idle(s) && ctx.Err() == nil {
+				s.setback, s.standby = found, o.url
+			}
+		})
+	}
+	m.mu.Unlock()
+	checks.Wait()
+	if ctx.Err() == nil {
+		m.surveyed = time.Now()
+	}
+}
+
+// Running returns the providers that the tunnels are on with, or none if they are off.
+func (m *Manager) Running() (names []config.Provider) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.order {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// Statuses returns every provider as it was last seen, best first.
+func (m *Manager) Statuses() (all []Status) {
+	settings, link := m.Config(), m.Relay()
+	names := slices.Concat(m.Running(), settings.Tunnel.Priority, config.Providers())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			continue
+		}
+		s := m.slots[name]
+		status := s.status(settings)
+		switch {
+		case name == relayName && s.cancel == nil && link.Connected: // it is there without being started
+			status.State, status.URL, status.Problem, status.Next = Up, link.URL, "", ""
+		case status.State == Off && slices.Contains(m.order, s):
+			status.Next = "nothing: it starts if those before it fail"
+		case status.State == Off:
+			status.Next = fmt.Sprintf("run `farhand tunnel start %s`", name)
+		case status.State == Starting:
+			status.Next = "wait for its address to answer"
+		}
+		all = append(all, status)
+	}
+	return all
+}
+
+func (s *slot) status(settings config.Config) Status {
+	status := Status{Provider: s.name, State: s.state, Kind: s.kind, Caveat: s.caveat, Problem: s.problem, Next: s.next}
+	if s.state == Up {
+		status.URL = s.url
+	}
+	status.HTTP = settings.Tunnel.HTTP && (s.kind != PlainTCP || settings.Tunnel.Bore.PlainHTTP)
+	if s.name == relayName {
+		status.HTTP = settings.Relay.HTTP
+	}
+	return status
+}
+
+// At returns the tunnel whose listener has this address, if it is still open.
+// Its URL is set as soon as it is known.
+func (m *Manager) At(listener net.Addr) (Status, bool) {
+	settings := m.Config()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.slots {
+		if s.origin == listener.String() {
+			status := s.status(settings)
+			status.URL = s.url
+			return status, true
+		}
+	}
+	return Status{}, false
+}
+
+// Addresses returns the addresses of the tunnels that are up, and those at
+// which others would take over. The relay's is in neither.
+func (m *Manager) Addresses() (up, standby []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.order {
+		switch url := cmp.Or(s.url, s.standby); {
+		case s.name == relayName, url == "":
+		case s.state == Up:
+			up = append(up, url)
+		default:
+			standby = append(standby, url)
+		}
+	}
+	return up, standby
+}
