@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -96,7 +95,8 @@ func (s *Server) Authorize(ctx context.Context, issuer Issuer, params url.Values
 		return r.failure(busy("requests to connect")), nil
 	}
 	if s.alerts.Allow() {
-		s.Alert("a connector asks for access", fmt.Sprintf("%s; if you began this, run `farhand connect CODE` with the code on its page", r.Request))
+		// In none of the client's words: its name could be the code of its last request.
+		s.Alert("a connector asks for access", "if you began this, type the code on its page into the dashboard, or run `farhand connect CODE`")
 	}
 	return issuer.URL(WaitPath + "?ticket=" + r.ticket), nil
 }

@@ -50,7 +50,7 @@ func TestOnlyTheTypedCodeIsApproved(t *testing.T) {
 		t.Errorf("one too many got %q", got)
 	}
 	r, _ := f.look(mine)
-	if len(f.alerted) != 3 || !strings.Contains(f.alerted[0], `"My Chat" at chat.example`) || strings.Contains(f.alerted[0], r.Code) {
+	if len(f.alerted) != 3 || strings.Contains(f.alerted[0], "My Chat") || strings.Contains(f.alerted[0], r.Code) {
 		t.Errorf("alerts: %q", f.alerted)
 	}
 	refused(t, "no_request")(f.Decide(operator, "", true))

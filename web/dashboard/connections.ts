@@ -24,6 +24,7 @@ export class ConnectionsView {
   readonly #count = h('h3');
   readonly #code = textInput('XXXX-XXXX', { required: true });
   readonly #question = h('div', { class: 'question', hidden: true });
+  readonly #card: HTMLElement;
   #shown = new AbortController();
   readonly element: HTMLElement;
 
@@ -38,15 +39,18 @@ export class ConnectionsView {
     this.#code.pattern = '.*[A-Za-z].*';
     this.#code.addEventListener('input', () => this.close());
     const advice = h('p', { class: 'muted' }, 'If you began this, type the code from the page that it opened.');
-    const card = h('div', { class: 'approval' }, this.#count, advice, form, this.#question, this.#actions.problem);
-    this.element = section('approvals connections', 'Connectors', card);
+    this.#card = h('div', { class: 'approval' }, this.#count, advice, form, this.#question, this.#actions.problem);
+    this.element = section('approvals connections', 'Connectors');
     this.element.hidden = true;
   }
 
   update(waiting: number): void {
     this.#count.textContent = waiting === 1 ? 'A connector asks for access' : `${waiting} connectors ask for access`;
     this.element.hidden = waiting === 0;
-    if (waiting === 0) this.#reset();
+    if (waiting === 0) {
+      this.#card.remove();
+      this.#reset();
+    } else if (!this.#card.isConnected) this.element.append(this.#card);
   }
 
   /** Takes the question away. */
