@@ -139,3 +139,12 @@ func TestUnsavedCallIsNeverGuessedAt(t *testing.T) {
 		t.Error("the user's file is gone")
 	}
 }
+
+func TestDiffOfAFileThatWasLeftOut(t *testing.T) {
+	h := startHost(t, "[undo]\nfile_size = 10\n")
+	ht.WriteFile(t, h.path("large"), strings.Repeat("x", 11))
+	c := h.agent.Run("rm large")
+	if got := ht.JSON[call.Diff](h.operator, "GET", "/v1/calls/"+c.ID+"/diff?path=large", nil); !strings.Contains(got.Problem, "no copy") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -81,10 +81,13 @@ func (d *Dispatcher) Diff(operator auth.Caller, id, path string) (diff Diff, err
 			*text = encoding.Decode(data)
 		}
 	}
-	if missing == 2 {
-		return diff, fault.New(http.StatusNotFound, "no_file", "the snapshots of call %s hold no file %.200q; its changes list the paths", id, path)
+	if missing < 2 {
+		return diff, nil
 	}
-	return diff, nil
+	if changes, _ := d.ChangedFiles(operator, id); slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Path == path }) {
+		return Diff{Problem: "no copy of it was kept"}, nil
+	}
+	return diff, fault.New(http.StatusNotFound, "no_file", "the snapshots of call %s hold no file %.200q; its changes list the paths", id, path)
 }
 
 func readVersion(snapshots *snapshot.Store, version snapshot.ID, path string) ([]byte, error) {
