@@ -14,10 +14,11 @@ import (
 	"github.com/farhand-dev/farhand/internal/store"
 )
 
+const issuer Issuer = "https://relay.example/h/id"
+
 const (
-	issuer   Issuer = "https://relay.example/h/id"
-	callback        = "https://chat.example/callback?team=a%20b"
-	verifier        = "a-verifier-of-at-least-forty-three-characters"
+	callback = "https://chat.example/callback?team=a%20b"
+	verifier = "a-verifier-of-at-least-forty-three-characters"
 )
 
 var operator = auth.Caller{Actor: audit.Actor{Caller: "cli", Door: "loopback"}, Operator: true, Workspace: "w"}
