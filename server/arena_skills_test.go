@@ -81,6 +81,9 @@ func TestArenaSubagents(t *testing.T) {
 	ht.JSON[ht.Args](h.agent, http.MethodPost, "/v1/kill", ht.Args{"request_id": reply["request_id"]})
 	h.agent.Raw(http.MethodPost, "/v1/subagents/spawn", `{"name": "x"}`).Refused(t, http.StatusBadRequest, "missing cmd")
 
+	delegated := h.agent.Call("agent", ht.Args{"task": "tidy up", "runner": "api"}) // none is set up
+	expectFields(t, list(h.agent)[0], ht.Args{"id": delegated.ID, "tool": "agent", "cmd": "tidy up", "status": "fail"})
+
 	// One that had to ask runs once, and the request_id of its refusal fetches the result.
 	asks := ht.Args{"cmd": "echo once >> log", "needs": []string{"network"}}
 	body, _ := json.Marshal(asks)

@@ -17,7 +17,7 @@ var skillTool = declare[skillArgs](Tool{
 	Title:       "Load a skill",
 	Reach:       OnlyReads,
 	Description: "Loads a method for a kind of work; do so first if one fits. With no name, describes them.",
-	Example:     "#farhand skill a7 name=brainstorming\n#farhand end a7",
+	Example:     "#farhand skill a10 name=brainstorming\n#farhand end a10",
 })
 
 type skillArgs struct {
