@@ -89,7 +89,7 @@ async function reach(host: Host): Promise<Reached> {
 export const hostOperatorApi = {
   async pair({ code }: { code: string }): Promise<void> {
     const { addresses, hostKey, invitation } = parsePairingCode(code);
-    const { session } = await dial(addresses, hostKey, invitation);
+    const { session } = await dial(addresses, hostKey, { invitation });
     const id = session.welcome.hostId;
     session.close();
     // A host names itself, so one must not be able to take the place, and the chats, of another.

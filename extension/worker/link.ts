@@ -3,6 +3,7 @@
 
 import { generateIdentity, Refused, Session } from '../channel/index.ts';
 import { type HostRequest, messageOf } from '../messages.ts';
+import { addressesOf, learn } from './addresses.ts';
 import { type Host, identities } from './store.ts';
 
 const dialTimeoutMs = 8_000;
@@ -12,6 +13,8 @@ const idleMs = 120_000;
 /** A connection that has been silent for this long must show life before it is given a request. */
 const silenceMs = 3_000;
 const probeTimeoutMs = 5_000;
+/** How often an open connection asks where else the host can be found. */
+const learnMs = 20_000;
 
 const browserName = location.protocol === 'moz-extension:' ? 'Firefox' : 'Chromium';
 
@@ -31,7 +34,11 @@ function identity(): Promise<CryptoKeyPair> {
 }
 
 /** Tries each address in turn: one at a time, because an invitation works only once. */
-export async function dial(addresses: string[], hostKey: Uint8Array, invitation?: Uint8Array): Promise<Connection> {
+export async function dial(
+  addresses: string[],
+  hostKey: Uint8Array,
+  { invitation, named = addresses }: { invitation?: Uint8Array; named?: string[] },
+): Promise<Connection> {
   const { os } = await chrome.runtime.getPlatformInfo();
   const options = { hostKey, identity: await identity(), name: `${browserName} on ${os}`, invitation };
   const failures: unknown[] = [];
@@ -46,15 +53,16 @@ export async function dial(addresses: string[], hostKey: Uint8Array, invitation?
       failures.push(error);
     }
   }
-  throw new Error(explainSilence(addresses.map((address) => new URL(address))), { cause: failures });
+  const urls = named.map((address) => new URL(address));
+  throw new Error(explainSilence(urls, addresses.length > named.length), { cause: failures });
 }
 
-/** A browser does not say why a socket failed, so this names the likely causes. */
-function explainSilence(addresses: URL[]): string {
+/** A browser does not say why a socket failed, so this names the likely causes. A chat's page may show it. */
+function explainSilence(addresses: URL[], triedOthers: boolean): string {
   const isOnLan = ({ protocol, hostname }: URL) => protocol === 'http:' && hostname !== '127.0.0.1';
   return [
-    `The host does not answer at ${addresses.map(({ host }) => host).join(' or ')}.`,
-    'Check that "farhand up" is running, and its relay if it has one.',
+    `The host does not answer at ${addresses.map(({ host }) => host).join(' or ')}${triedOthers ? ', or at its other addresses' : ''}.`,
+    'Check that "farhand up" is running, and its relay or tunnel if it has one.',
     addresses.some(isOnLan)
       ? "A firewall, or the browser's HTTPS-only or local network setting, can also block it."
       : "A proxy or the browser's local network setting can also block it.",
@@ -69,7 +77,7 @@ export class Link {
   private heardAt = 0;
   private probe: Promise<void> | undefined;
 
-  constructor(private readonly host: Host) {}
+  constructor(private host: Host) {}
 
   /** Gives a connection that showed life a moment ago. */
   async connect(): Promise<Connection> {
@@ -106,14 +114,19 @@ export class Link {
 
   private open(): Promise<Connection> {
     if (!this.connection) {
-      const attempt = dial(this.host.addresses, this.host.publicKey);
+      const attempt = dial(addressesOf(this.host), this.host.publicKey, { named: this.host.addresses });
       const forget = () => {
         if (this.connection === attempt) this.connection = undefined;
       };
       attempt.then(
         ({ session }) => {
           this.heardAt = Date.now();
-          return session.closed.then(forget);
+          void this.remember(session.welcome.addresses);
+          const asking = setInterval(() => this.askAddresses(session).catch(() => {}), learnMs); // The next may work.
+          return session.closed.then(() => {
+            clearInterval(asking);
+            forget();
+          });
         },
         () => setTimeout(forget, redialMs),
       );
@@ -128,12 +141,22 @@ export class Link {
    */
   private async dropIfDead(session: Session): Promise<void> {
     try {
-      const signal = AbortSignal.timeout(probeTimeoutMs);
-      await session.request({ as: 'operator', method: 'GET', path: '/v1/version', signal });
+      await this.askAddresses(session);
       this.heardAt = Date.now();
     } catch {
       session.close();
       await session.closed;
     }
+  }
+
+  private async askAddresses(session: Session): Promise<void> {
+    const signal = AbortSignal.timeout(probeTimeoutMs);
+    const { status, body } = await session.request({ as: 'operator', method: 'GET', path: '/v1/addresses', signal });
+    if (status === 200) await this.remember(JSON.parse(new TextDecoder().decode(body)).addresses);
+  }
+
+  /** If storage fails, the addresses known before still stand. */
+  private async remember(addresses: string[]): Promise<void> {
+    this.host = await learn(this.host, addresses).catch(() => this.host);
   }
 }

@@ -10,7 +10,11 @@ const format = 2;
 export interface Host {
   id: string;
   publicKey: Uint8Array;
+  /** Those of its pairing code. */
   addresses: string[];
+  /** Those that it last told of, and a few from before. */
+  learned?: string[];
+  former?: string[];
   pairedAt: number;
   /** When the user last picked it for new chats, which pairing also does. */
   chosenAt?: number;
@@ -68,6 +72,14 @@ class Table<T> {
 
   put(key: string, value: T): Promise<void> {
     return this.write((store) => store.put(value, key));
+  }
+
+  /** Changes a value in one step, unless it has been deleted. */
+  update(key: string, change: (stored: T) => T): Promise<void> {
+    return this.write((store) => {
+      const reading = store.get(key);
+      reading.onsuccess = () => reading.result !== undefined && store.put(change(reading.result), key);
+    });
   }
 
   delete(key: string): Promise<void> {

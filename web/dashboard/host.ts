@@ -23,6 +23,7 @@ export class HostView {
       fact('Mode', status.mode, note(modes[status.mode])),
       fact('Sandbox', ...sandbox(status)),
       fact('Relay', ...relay(status)),
+      ...(status.tunnels ?? []).map(({ public_url }) => fact('Tunnel', h('span', { class: 'path' }, public_url))),
       fact('Undo', ...undo(status)),
       fact('Version', status.version),
     ];
@@ -38,7 +39,8 @@ function sandbox({ sandbox, sandbox_problem, mode }: HostStatus): HTMLElement[] 
   return [badge(sandbox === 'none' ? 'bad' : 'good', sandbox), note(sandbox_problem)];
 }
 
-function relay({ relay }: HostStatus): HTMLElement[] {
+function relay({ relay, tunnels }: HostStatus): HTMLElement[] {
+  if (!relay.url && tunnels) return [badge('quiet', 'none')];
   if (!relay.url) return [badge('quiet', 'none'), note('Only this machine can reach the host.')];
   const state = relay.connected ? badge('good', 'connected') : badge('caution', 'not connected');
   return [state, h('small', { class: 'path muted' }, relay.url), note(relay.problem)];

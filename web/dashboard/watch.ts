@@ -9,6 +9,7 @@ export interface HostStatus {
   sandbox: string;
   sandbox_problem?: string;
   relay: { url: string; connected: boolean; problem?: string };
+  tunnels?: { public_url: string }[];
   halted: boolean;
   connector_url: string;
   /** How many connectors wait for the operator. */

@@ -81,7 +81,7 @@ export class ApprovalCard {
     const approve = this.#button('Approve', () => this.#settle(approve, 'approve', { scope: 'once' }));
     approve.classList.add('primary');
     this.#footer.prepend(approve);
-    this.#footer.after(this.#standingChoices(approval));
+    if (tool !== 'tunnel') this.#footer.after(this.#standingChoices(approval)); // No rule can start one.
   }
 
   #standingChoices({ needs, prefix, mcp }: Approval): HTMLElement {

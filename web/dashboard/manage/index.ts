@@ -8,6 +8,7 @@ import { FilesView } from './files.ts';
 import { networkView } from './network.ts';
 import { settingsView } from './settings.ts';
 import { skillsView } from './skills.ts';
+import { tunnelsView } from './tunnels.ts';
 
 export { default as manageStyles } from './manage.css';
 
@@ -15,6 +16,7 @@ export const managePages: Page[] = [
   { id: 'files', title: 'Files', create: (context) => new FilesView(context) },
   { id: 'skills', title: 'Skills', create: skillsView },
   { id: 'network', title: 'Network', create: networkView },
+  { id: 'tunnels', title: 'Tunnels', create: tunnelsView },
   { id: 'access', title: 'Access', create: accessView },
   { id: 'audit', title: 'Audit', create: (context) => new AuditView(context) },
   { id: 'settings', title: 'Settings', create: settingsView },
