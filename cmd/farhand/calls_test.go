@@ -10,8 +10,11 @@ import (
 func TestCallsStandBeneathTheirParents(t *testing.T) {
 	var got []string
 	for _, row := range callRows([]call.Call{
-		{ID: "e", Tool: "read", Parent: "b"}, {ID: "d", Tool: "run"}, {ID: "c", Tool: "edit", Parent: "unlisted"},
-		{ID: "b", Tool: "agent", Parent: "a"}, {ID: "a", Tool: "agent"},
+		{ID: "e", Tool: "read", Parent: "b"},
+		{ID: "d", Tool: "run"},
+		{ID: "c", Tool: "edit", Parent: "unlisted"},
+		{ID: "b", Tool: "agent", Parent: "a"},
+		{ID: "a", Tool: "agent"},
 	})[1:] {
 		got = append(got, row[0]+" "+row[3])
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,8 +86,8 @@ type transient struct {
 }
 
 func (c *apiConversation) Say(ctx context.Context, env *tool.Env, text string) (Reply, error) {
-	messages := append(c.messages[:len(c.messages):len(c.messages)], message{"user", text})
-	body, err := json.Marshal(map[string]any{"model": c.api.Model, "messages": messages, "stream": false})
+	asked := message{"user", text}
+	body, err := json.Marshal(map[string]any{"model": c.api.Model, "messages": append(slices.Clip(c.messages), asked), "stream": false})
 	if err != nil {
 		return Reply{}, err
 	}
@@ -97,7 +98,7 @@ func (c *apiConversation) Say(ctx context.Context, env *tool.Env, text string) (
 		case ctx.Err() != nil:
 			return Reply{}, context.Cause(ctx)
 		case err == nil:
-			c.messages = append(messages, message{"assistant", block.WithoutReasoning(reply.Text)})
+			c.messages = append(c.messages, asked, message{"assistant", block.WithoutReasoning(reply.Text)})
 			return reply, nil
 		case !mayPass:
 			return Reply{}, err

@@ -67,7 +67,7 @@ func (w *Worktree) Open(ctx context.Context, env *tool.Env) (err error) {
 	out, err := w.git(ctx, env, step{name: "open", title: "open a worktree on"})
 	base, target, _ := strings.Cut(out, "\n")
 	if why, ok := errors.AsType[declined](err); ok {
-		err = fmt.Errorf("%w, since %s", ErrInPlace, why)
+		err = fmt.Errorf("%w, since %w", ErrInPlace, why)
 	} else if err != nil {
 		err = fmt.Errorf("no worktree could be opened: %w", err)
 	} else if fresh {
