@@ -122,7 +122,7 @@ func (r *reader) expand(arg *syntax.Word) (w word, split, braces bool) {
 		case *syntax.SglQuoted:
 			text := part.Value
 			if part.Dollar {
-				text, _, _ = expand.Format(nil, text, nil)
+				text, _, _ = expand.Format(new(expand.Config), text, nil) // a nil Config is one that all goroutines share
 			}
 			b.WriteString(text)
 		case *syntax.DblQuoted:
