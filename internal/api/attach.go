@@ -23,7 +23,12 @@ func (c *Client) Attach(ctx context.Context, id string, stdio Stdio) (int, error
 	if s.call, err = l.get(ctx, id); err != nil {
 		return 0, err
 	}
-	if s.call.Tool != "run" {
+	switch s.call.Tool {
+	case "run":
+	case "agent": // its transcript is only to be read
+		s.stdio.In = nil
+		return s.run(ctx)
+	default:
 		return 0, fmt.Errorf("call %s is a %s call, and only a run has a terminal\nhint: `farhand calls %s` shows it", id, s.call.Tool, id)
 	}
 	args := struct{ PTY bool }{PTY: true}
