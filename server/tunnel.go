@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -29,11 +30,18 @@ func (s *Server) newTunnels() *tunnel.Manager {
 
 // openTunnels starts the tunnels with the host, if the settings say so.
 func (s *Server) openTunnels() error {
-	s.closers = append(s.closers, s.tunnels.Close, s.calls.Close) // calls end first, so that their readers see it
+	s.closers = append(s.closers, s.closeTunnels, s.calls.Close) // calls end first, so that their readers see it
 	if settings := s.config.Get().Tunnel; settings.Start {
 		return s.startTunnelsAs(audit.Host, settings.Priority)
 	}
 	return nil
+}
+
+func (s *Server) closeTunnels() {
+	if len(s.tunnelsUp()) > 0 {
+		time.Sleep(drainTime) // for the last replies to leave
+	}
+	s.tunnels.Close()
 }
 
 func (s *Server) startTunnelsAs(by audit.Actor, providers []config.Provider) error {

@@ -72,6 +72,9 @@ func (m *Manager) attempt(ctx context.Context, s *slot) {
 			return
 		}
 		s.delay = min(max(2*s.delay, m.Pace.Retry), m.Pace.LastRetry)
+		if s.name == relayName { // checking it costs nothing
+			s.delay = m.Pace.Retry
+		}
 		s.retryAt = time.Now().Add(s.delay)
 	})
 }
@@ -92,8 +95,8 @@ func (m *Manager) open(ctx context.Context, s *slot, k *kit) (err error) {
 	}
 	m.update(func() {
 		s.origin, s.standby = origin, k.url
-		if s.state == Off { // a retry goes on showing what was wrong
-			s.state = Starting
+		if s.retryAt.IsZero() { // a retry goes on showing what was wrong
+			s.setback = setback{state: Starting}
 		}
 	})
 

@@ -85,7 +85,7 @@ type slot struct {
 func New(o Options) *Manager {
 	o.Pace = cmp.Or(o.Pace, defaultPace)
 	if o.Transport == nil {
-		o.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+		o.Transport = &http.Transport{Proxy: proxyFor, DisableKeepAlives: true}
 	}
 	m := &Manager{Options: o, wake: make(chan struct{}, 1), slots: map[config.Provider]*slot{}, changed: make(chan struct{})}
 	m.prober.pace = o.Pace
@@ -118,8 +118,8 @@ func (m *Manager) Start(providers []config.Provider) error {
 			if !slices.Contains(m.order, s) {
 				m.order = append(m.order, s)
 			}
-			if s.cancel == nil {
-				s.setback, s.retryAt, s.delay = setback{state: Off}, time.Time{}, 0
+			if s.retryAt, s.delay = (time.Time{}), 0; s.cancel == nil {
+				s.setback = setback{state: Off}
 			}
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"sync"
 	"time"
@@ -31,6 +32,14 @@ type prober struct {
 }
 
 var errStranger = errors.New("something other than this host answers there")
+
+// proxyFor is the user's proxy, except to a private address, which that could not reach.
+func proxyFor(r *http.Request) (*url.URL, error) {
+	if ip, err := netip.ParseAddr(r.URL.Hostname()); err == nil && ip.IsPrivate() {
+		return nil, nil
+	}
+	return http.ProxyFromEnvironment(r)
+}
 
 // hold probes an address for as long as lasts, and calls alive after each echo.
 func (p *prober) hold(ctx context.Context, address string, lasts time.Duration, alive func()) error {

@@ -19,11 +19,10 @@ func (m *Manager) Survey(ctx context.Context) {
 	if time.Since(m.surveyed) < m.Pace.Beat {
 		return
 	}
-	idle := func(s *slot) bool { return s.cancel == nil && (s.retryAt.IsZero() || !slices.Contains(m.order, s)) }
 	var checks sync.WaitGroup
 	m.mu.Lock()
 	for _, s := range m.slots {
-		if !idle(s) {
+		if !m.idle(s) {
 			continue
 		}
 		checks.Go(func() {
@@ -34,7 +33,7 @@ func (m *Manager) Survey(ctx context.Context) {
 			}
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			if idle(s) && ctx.Err() == nil {
+			if m.idle(s) && ctx.Err() == nil {
 				s.setback, s.standby = found, o.url
 			}
 		})
@@ -44,6 +43,11 @@ func (m *Manager) Survey(ctx context.Context) {
 	if ctx.Err() == nil {
 		m.surveyed = time.Now()
 	}
+}
+
+// idle reports whether a provider neither runs nor waits to be run again. The caller holds mu.
+func (m *Manager) idle(s *slot) bool {
+	return s.cancel == nil && (s.retryAt.IsZero() || !slices.Contains(m.order, s))
 }
 
 // Running returns the providers that the tunnels are on with, or none if they are off.
@@ -69,7 +73,7 @@ func (m *Manager) Statuses() (all []Status) {
 		s := m.slots[name]
 		status := s.status(settings)
 		switch {
-		case name == relayName && s.cancel == nil && link.Connected: // it is there without being started
+		case name == relayName && m.idle(s) && link.Connected: // it is there without being started
 			status.State, status.URL, status.Problem, status.Next = Up, link.URL, "", ""
 		case status.State == Off && slices.Contains(m.order, s):
 			status.Next = "nothing: it starts if those before it fail"
