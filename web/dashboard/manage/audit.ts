@@ -60,6 +60,7 @@ export class AuditView implements View {
       loopback: 'loopback',
       extension: 'extension',
       relay: 'relay',
+      tunnel: 'tunnel',
       network: 'network',
       host: 'host',
     }),
