@@ -20,21 +20,22 @@ import (
 )
 
 // baseURL checks a relay's URL, and returns it with no trailing slash.
-func baseURL(raw string) (string, error) {
+func baseURL(raw string, allowHTTP bool) (string, error) {
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
 		return "", fmt.Errorf("%q is not a relay's URL; write it as https://relay.example.com or http://127.0.0.1:8766", raw)
 	case u.User != nil || strings.ContainsAny(raw, "?#"):
 		return "", errors.New("a relay's URL has no user, query or fragment; remove them, and put the token in FARHAND_RELAY_TOKEN")
-	case u.Scheme == "http" && !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback():
-		return "", fmt.Errorf("the relay URL %s would send tokens unencrypted; use https://, or http:// on loopback only", raw)
+	case u.Scheme == "http" && !allowHTTP && !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback():
+		return "", fmt.Errorf("the relay URL %s would send tokens unencrypted; use https://, or on a private network pass --relay-allow-http", raw)
 	}
 	return strings.TrimRight(u.String(), "/"), nil
 }
 
-// connect is the host's side of the handshake. The socket lasts until ctx ends.
-func connect(ctx context.Context, o DialOptions) (*socket, error) {
+// connect is the host's side of the handshake. The socket lasts until ctx ends,
+// and the relay means to be heard on it once a beat.
+func connect(ctx context.Context, o DialOptions) (sock *socket, beat time.Duration, err error) {
 	tcp := new(batcher)
 	client := &http.Client{
 		Transport: &http.Transport{
@@ -44,7 +45,7 @@ func connect(ctx context.Context, o DialOptions) (*socket, error) {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	defer client.CloseIdleConnections()
-	handshake, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	handshake, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	ws, reply, err := websocket.Dial(handshake, o.URL+connectPath, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
 		HTTPClient:   client,
@@ -52,37 +53,37 @@ func connect(ctx context.Context, o DialOptions) (*socket, error) {
 		Subprotocols: []string{subprotocol},
 	})
 	if err != nil {
-		return nil, explain(o.URL, reply, err)
+		return nil, 0, explain(o.URL, reply, err)
 	}
-	if err := prove(handshake, ws, o); err != nil {
+	if beat, err = prove(handshake, ws, o); err != nil {
 		_ = ws.CloseNow()
-		return nil, explain(o.URL, nil, err)
+		return nil, 0, explain(o.URL, nil, err)
 	}
-	sock := newSocket(ctx, ws)
+	sock = newSocket(ctx, ws)
 	sock.Conn = batched{sock.Conn, tcp}
-	return sock, nil
+	return sock, beat, nil
 }
 
-func prove(ctx context.Context, ws *websocket.Conn, o DialOptions) error {
+func prove(ctx context.Context, ws *websocket.Conn, o DialOptions) (beat time.Duration, err error) {
 	var c challenge
 	if err := wsjson.Read(ctx, ws, &c); err != nil {
-		return err
+		return 0, err
 	}
 	proof, err := signProof(o.Key, audience(o.Token, c.Nonce), time.Now())
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if err := wsjson.Write(ctx, ws, answer{Proof: proof}); err != nil {
-		return err
+		return 0, err
 	}
-	var verdict fault.Error
-	if err := wsjson.Read(ctx, ws, &verdict); err != nil {
-		return err
+	var v verdict
+	if err := wsjson.Read(ctx, ws, &v); err != nil {
+		return 0, err
 	}
-	if !verdict.OK {
-		return printable(&verdict)
+	if !v.OK {
+		return 0, printable(&v.Error)
 	}
-	return nil
+	return min(max(time.Duration(v.HeartbeatMS)*time.Millisecond, fastestBeat), pingInterval), nil
 }
 
 // explain turns a failure to connect into its cause and the next step. reply is

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -24,6 +25,7 @@ const (
 var (
 	errLinkClosed = errors.New("the connection was closed")
 	errLinkSilent = errors.New("the other end stopped answering")
+	errLinkStuck  = errors.New("the other end stopped reading")
 )
 
 // multiplex starts yamux on ws. side is yamux.Client or yamux.Server.
@@ -57,21 +59,28 @@ func heartbeat(session *yamux.Session, interval time.Duration) {
 	}
 }
 
-// socket is a WebSocket as a byte stream, which fails when its context ends or
-// nothing has arrived for silenceLimit.
+// socket is a WebSocket as a byte stream, which fails when its context ends, or
+// when nothing has arrived or a write has been stuck for silenceLimit.
 type socket struct {
 	net.Conn
 	ws       *websocket.Conn
+	opened   time.Time
+	heard    atomic.Int64 // when a byte last arrived, as a duration since opened
 	watchdog *time.Timer
+	stuck    *time.Timer  // runs during a write
 	cause    func() error // why the socket failed
 	fail     context.CancelCauseFunc
 }
 
 func newSocket(ctx context.Context, ws *websocket.Conn) *socket {
 	ctx, fail := context.WithCancelCause(ctx)
+	stuck := time.AfterFunc(silenceLimit, func() { fail(errLinkStuck) })
+	stuck.Stop()
 	return &socket{
 		Conn:     websocket.NetConn(ctx, ws, websocket.MessageBinary),
 		ws:       ws,
+		opened:   time.Now(),
+		stuck:    stuck,
 		watchdog: time.AfterFunc(silenceLimit, func() { fail(errLinkSilent) }),
 		cause:    func() error { return context.Cause(ctx) },
 		fail:     fail,
@@ -82,8 +91,20 @@ func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)
 	if err == nil {
 		s.watchdog.Reset(silenceLimit)
+		s.heard.Store(int64(time.Since(s.opened)))
 	}
 	return n, err
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	s.stuck.Reset(silenceLimit)
+	defer s.stuck.Stop()
+	return s.Conn.Write(p)
+}
+
+// silence returns how long ago a byte last arrived.
+func (s *socket) silence() time.Duration {
+	return time.Since(s.opened) - time.Duration(s.heard.Load())
 }
 
 // Close skips the closing handshake, for which a dead peer would keep us waiting.

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -9,8 +10,6 @@ import (
 	"net"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/yamux"
 )
 
 // Retries start fast, since a relay is most often gone only for a restart.
@@ -26,6 +25,8 @@ const (
 type DialOptions struct {
 	// URL is the relay's address: https, or http on loopback. It may have a path.
 	URL string
+	// AllowHTTP accepts an http URL off loopback, for a network that is private already.
+	AllowHTTP bool
 	// Token is the relay's admission token.
 	Token string
 	// Key is the host's identity, from which its [HostID] comes.
@@ -60,7 +61,7 @@ type Listener struct {
 // fails only for options that could never work. HTTPS_PROXY is honoured.
 func Dial(o DialOptions) (*Listener, error) {
 	var err error
-	if o.URL, err = baseURL(o.URL); err != nil {
+	if o.URL, err = baseURL(o.URL, o.AllowHTTP); err != nil {
 		return nil, err
 	}
 	if err := checkToken(o.Token); err != nil {
@@ -123,54 +124,40 @@ func (l *Listener) setState(next State) {
 	}
 }
 
+// stayConnected makes the next link before it lets go of the last, so that a
+// move to another node refuses no request and cuts none short.
 func (l *Listener) stayConnected(ctx context.Context) {
 	defer close(l.done)
+	var (
+		links             sync.WaitGroup
+		current, previous *uplink
+	)
 	for delay := firstRetry; ctx.Err() == nil; delay = min(delay*3/2, lastRetry) {
-		lasted, err := l.serveLink(ctx)
-		if ctx.Err() != nil {
-			break
+		next, err := openUplink(ctx, l.options)
+		if err == nil {
+			if previous != nil {
+				previous.sock.fail(errLinkClosed)
+			}
+			previous, current = current, next
+			began := time.Now()
+			l.setState(State{Connected: true})
+			links.Go(func() { next.serve(l.conns) })
+			<-next.spent
+			if time.Since(began) >= steadyLink {
+				delay = firstRetry
+			}
+			err = fmt.Errorf("lost the relay at %s (%w); reconnecting", l.options.URL, cmp.Or(next.sock.cause(), errLinkClosed))
 		}
-		l.setState(State{Err: err})
-		if lasted >= steadyLink {
-			delay = firstRetry
+		if ctx.Err() == nil && (current == nil || current.session.IsClosed()) {
+			l.setState(State{Err: err})
 		}
 		select {
 		case <-time.After(delay/2 + rand.N(delay/2)):
 		case <-ctx.Done():
 		}
 	}
+	links.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.state = State{Err: net.ErrClosed}
-}
-
-// serveLink connects once. It returns how long the link lasted, and why it ended.
-func (l *Listener) serveLink(ctx context.Context) (time.Duration, error) {
-	sock, err := connect(ctx, l.options)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = sock.Close() }()
-	session, err := multiplex(sock, yamux.Server, hostLinger)
-	if err != nil {
-		return 0, err
-	}
-	began := time.Now()
-	l.setState(State{Connected: true})
-
-	var pinger sync.WaitGroup
-	pinger.Go(func() { heartbeat(session, pingInterval) })
-	for {
-		s, err := session.AcceptStream()
-		if err != nil {
-			break
-		}
-		select {
-		case l.conns <- &stream{Stream: s}:
-		case <-session.CloseChan():
-		}
-	}
-	_ = session.Close()
-	pinger.Wait()
-	return time.Since(began), fmt.Errorf("lost the relay at %s (%w); reconnecting", l.options.URL, sock.cause())
 }

@@ -31,10 +31,26 @@ func TestBaseURL(t *testing.T) {
 		"https://u:p@relay.example":     "",
 		"https://relay.example?token=x": "",
 	} {
-		if got, err := baseURL(raw); got != want || (err == nil) != (want != "") {
+		if got, err := baseURL(raw, false); got != want || (err == nil) != (want != "") {
 			t.Errorf("baseURL(%q) = %q, %v", raw, got, err)
 		}
 	}
+}
+
+func TestPlainHTTPWhenTold(t *testing.T) {
+	if got, err := baseURL("http://relay.example/", true); got != "http://relay.example" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+// mustConnect returns a link past its handshake, on which nothing is served.
+func mustConnect(t *testing.T, o DialOptions) *socket {
+	sock, _, err := connect(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = sock.Close() })
+	return sock
 }
 
 func TestFailuresAreNamed(t *testing.T) {
@@ -74,7 +90,7 @@ func TestHostOutlastsTheRelay(t *testing.T) {
 func TestNewLinkReplacesAStaleOne(t *testing.T) {
 	r := startRelay(t)
 	o := DialOptions{URL: r.URL, Token: testToken, Key: newKey()}
-	stale := must(connect(t.Context(), o))
+	stale := mustConnect(t, o)
 	h := dialHost(t, o)
 	go func() { _ = http.Serve(h, http.HandlerFunc(echo)) }()
 	_, _ = io.Copy(io.Discard, stale) // until it is dropped

@@ -3,16 +3,16 @@ package relay
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/onward"
 )
 
 // Options configure a relay.
@@ -23,54 +23,73 @@ type Options struct {
 	Logger *slog.Logger
 	// Version is what /health reports.
 	Version string
+	// MaxHosts bounds the hosts, and MaxStreams the requests under way to each.
+	// Zero means 50,000 and 512.
+	MaxHosts, MaxStreams int
+	// Heartbeat is how often hosts hear from the relay, from 0.1 s to the default
+	// of 10 s. A host that misses three beats dials again.
+	Heartbeat time.Duration
+	// Cluster, if set, makes the server one node of several.
+	Cluster Cluster
+}
+
+// Cluster is what a node needs of the others.
+type Cluster interface {
+	// Claim has the requests for a host sent to this node until release is
+	// called. It calls fenced if the host connects to another node.
+	Claim(id string, fenced func()) (release func())
+	// Forward answers a request for a host that is not on this node.
+	Forward(w http.ResponseWriter, r *http.Request, id string)
 }
 
 // Server is a relay. It is an http.Handler, and safe for concurrent use.
 type Server struct {
-	tokens  []string
-	log     *slog.Logger
-	version string
-	started time.Time
+	log                  *slog.Logger
+	version              string
+	started              time.Time
+	maxHosts, maxStreams int
+	heartbeat, handshake time.Duration
+	cluster              Cluster
 
-	ctx   context.Context // ends with Close
-	stop  context.CancelFunc
-	links sync.WaitGroup
+	ctx     context.Context // ends with Close
+	stop    context.CancelFunc
+	running sync.WaitGroup // a goroutine for each of entered
 
-	mu    sync.Mutex
-	hosts map[string]*host
+	mu      sync.Mutex
+	tokens  map[tokenHash]bool
+	closing bool
+	entered int                // links, from the start of the handshake
+	links   map[*host]struct{} // those past it
+	hosts   map[string]*host   // those of them that take requests
 }
 
 // New returns a relay that admits hosts with one of o.Tokens.
 func New(o Options) (*Server, error) {
-	if len(o.Tokens) == 0 {
+	s := &Server{
+		log:        cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		version:    o.Version,
+		started:    time.Now(),
+		maxHosts:   cmp.Or(o.MaxHosts, 50_000),
+		maxStreams: cmp.Or(o.MaxStreams, 512),
+		heartbeat:  cmp.Or(o.Heartbeat, pingInterval),
+		handshake:  handshakeTimeout,
+		cluster:    o.Cluster,
+		links:      map[*host]struct{}{},
+		hosts:      map[string]*host{},
+	}
+	switch {
+	case len(o.Tokens) == 0:
 		return nil, errors.New("a relay needs an admission token; set FARHAND_RELAY_TOKEN")
+	case s.maxHosts < 0 || s.maxStreams < 0:
+		return nil, errors.New("a relay's limits on hosts and streams cannot be negative")
+	case s.heartbeat < fastestBeat || s.heartbeat > pingInterval:
+		return nil, fmt.Errorf("a relay's heartbeat must be from %v to %v, and %v is not", fastestBeat, pingInterval, s.heartbeat)
 	}
-	for _, token := range o.Tokens {
-		if err := checkToken(token); err != nil {
-			return nil, err
-		}
+	if err := s.SetTokens(o.Tokens); err != nil {
+		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	return &Server{
-		tokens:  slices.Clone(o.Tokens),
-		log:     cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		version: o.Version,
-		started: time.Now(),
-		ctx:     ctx,
-		stop:    stop,
-		hosts:   map[string]*host{},
-	}, nil
-}
-
-// checkToken refuses a token that would not survive in an HTTP header.
-func checkToken(token string) error {
-	if token == "" {
-		return errors.New("the relay's admission token is missing; set FARHAND_RELAY_TOKEN to the one that `farhand relay` printed")
-	}
-	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return errors.New("the relay's admission token may hold only printable ASCII, with no spaces; check FARHAND_RELAY_TOKEN")
-	}
-	return nil
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s, nil
 }
 
 // ServeHTTP serves /health, the hosts under /h/ with their OAuth documents, and
@@ -89,12 +108,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == connectPath:
 		s.accept(w, r)
 	case path == "/health":
-		writeJSON(w, http.StatusOK, map[string]any{
+		onward.WriteJSON(w, http.StatusOK, map[string]any{
 			"ok": true, "service": "farhand", "role": "relay", "version": s.version,
 			"uptime_seconds": int(time.Since(s.started).Seconds()),
 		})
 	default:
-		refuse(w, fault.New(http.StatusNotFound, "not_found",
+		onward.Refuse(w, fault.New(http.StatusNotFound, "not_found",
 			"this is a farhand relay, which serves each host under /h/ID; `farhand status` on the host prints its URL"))
 	}
 }
@@ -103,19 +122,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // cut. It is safe to repeat.
 func (s *Server) Close() error {
 	s.mu.Lock()
-	s.stop()
+	s.closing = true
 	s.mu.Unlock()
-	s.links.Wait()
+	s.stop()
+	s.running.Wait()
 	return nil
-}
-
-func refuse(w http.ResponseWriter, err *fault.Error) {
-	writeJSON(w, err.Status, err)
-}
-
-func writeJSON(w http.ResponseWriter, status int, v any) {
-	w.Header().Set("Content-Type", "application/json")
-	confine(w.Header())
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(v) // fails only if the client has gone
 }

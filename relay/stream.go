@@ -17,6 +17,7 @@ import (
 // os.ErrDeadlineExceeded, and io.EOF means that the peer finished.
 type stream struct {
 	*yamux.Stream
+	patience time.Duration // if set, how long a write waits for the peer to read
 
 	mu     sync.Mutex
 	closed bool
@@ -33,6 +34,9 @@ func (s *stream) Read(p []byte) (int, error) {
 func (s *stream) Write(p []byte) (int, error) {
 	written := 0
 	for piece := range slices.Chunk(p, pieceSize) {
+		if s.patience > 0 {
+			_ = s.SetWriteDeadline(time.Now().Add(s.patience)) // cannot fail
+		}
 		n, err := s.Stream.Write(piece)
 		written += n
 		if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,109 +9,152 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"time"
+	"syscall"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/farhand-dev/farhand/internal/config"
-	"github.com/farhand-dev/farhand/internal/listen"
-	"github.com/farhand-dev/farhand/internal/version"
-	"github.com/farhand-dev/farhand/relay"
+	"github.com/farhand-dev/farhand/internal/relaynode"
 )
 
 func relayCommand() *cobra.Command {
-	var addr string
+	var (
+		c                 relaynode.Config
+		asJSON, everyLine bool
+	)
 	cmd := &cobra.Command{
 		Use:   "relay",
 		Short: "Run a relay, through which hosts can be reached from anywhere",
 		Long: `Run a relay, through which hosts can be reached from anywhere.
 
-Hosts must show the admission token in FARHAND_RELAY_TOKEN. With none set, the
-relay makes one and keeps it in the state directory.`,
-		Args: cobra.NoArgs,
+Hosts must show the admission token in FARHAND_RELAY_TOKEN, or one in
+--token-file. With neither, the relay makes one and keeps it in the state
+directory. SIGTERM drains the relay, and a second one ends it at once.`,
+		Example: "  farhand relay --domain relay.example.com",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runRelay(cmd.Context(), addr, cmd.ErrOrStderr())
+			stderr, options := cmd.ErrOrStderr(), new(slog.HandlerOptions)
+			if everyLine {
+				options.Level = slog.LevelDebug
+			}
+			if asJSON {
+				c.Log, stderr = slog.New(slog.NewJSONHandler(stderr, options)), io.Discard
+			} else {
+				c.Log = slog.New(slog.NewTextHandler(stderr, options))
+			}
+			return runRelay(cmd.Context(), c, stderr)
 		},
 	}
-	cmd.Flags().StringVar(&addr, "listen", "127.0.0.1:8766", "the `address` to listen on")
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&c.Listen, "listen", "", "the `address` to listen on (default 127.0.0.1:8766, or :443 with --domain)")
+	f.StringVar(&c.TokenFile, "token-file", "", "a `file` of admission tokens, one a line, reloaded when it changes")
+	f.StringVar(&c.Domain, "domain", "", "get and renew a certificate for this `name`, agreeing to the CA's terms")
+	f.StringVar(&c.ACMEEmail, "acme-email", "", "an `address` at which the CA can reach you")
+	f.StringVar(&c.ACMEDirectory, "acme-directory", "", "the `URL` of a CA other than Let's Encrypt")
+	f.StringVar(&c.ACMERoot, "acme-root", "", "a PEM `file` of that CA's roots, if the system does not trust it")
+	f.StringVar(&c.CertFile, "cert", "", "your own certificate chain, a PEM `file`, reloaded when it changes")
+	f.StringVar(&c.KeyFile, "key", "", "the PEM `file` of its private key")
+	f.StringVar(&c.Prefix, "prefix", "", "the `path` under which a proxy serves the relay")
+	f.StringSliceVar(&c.TrustedProxies, "trusted-proxy", nil, "an `address` or network whose X-Forwarded-For is believed")
+	f.StringVar(&c.Redis, "redis", "", "join a cluster, whose directory is the Valkey or Redis at this `URL` (or FARHAND_RELAY_REDIS)")
+	f.StringVar(&c.Advertise, "advertise", "", "the `URL` at which other nodes reach this one (default: from --listen)")
+	f.DurationVar(&c.Heartbeat, "heartbeat", 0, "how often hosts hear from the relay (default 10s, or 1s in a cluster)")
+	f.DurationVar(&c.Drain, "drain", 0, "the longest that a shutdown takes (default 2s, or 30s in a cluster)")
+	f.IntVar(&c.MaxHosts, "max-hosts", relaynode.DefaultMaxHosts, "the most hosts on this node")
+	f.IntVar(&c.MaxStreams, "max-streams", relaynode.DefaultMaxStreams, "the most open requests to one host")
+	f.IntVar(&c.MaxRequests, "max-requests", relaynode.DefaultMaxRequests, "the most open requests on this node")
+	f.IntVar(&c.Rate, "rate", relaynode.DefaultRate, "the most unauthenticated requests a second from one address")
+	f.StringVar(&c.Metrics, "metrics", "", "serve Prometheus metrics at this `address`")
+	f.BoolVar(&asJSON, "log-json", false, "write nothing but log lines, as JSON")
+	f.BoolVar(&everyLine, "log-requests", false, "log a line for each request")
 	return cmd
 }
 
-func runRelay(ctx context.Context, addr string, stderr io.Writer) error {
-	token, shown := os.Getenv("FARHAND_RELAY_TOKEN"), "..." // the user's own secret stays out of logs
-	if token == "" {
-		var err error
-		if token, err = keptRelayToken(); err != nil {
+func runRelay(ctx context.Context, c relaynode.Config, stderr io.Writer) error {
+	c.Token, c.Redis = strings.TrimSpace(os.Getenv("FARHAND_RELAY_TOKEN")), cmp.Or(c.Redis, os.Getenv("FARHAND_RELAY_REDIS"))
+	home, err := config.Home()
+	needsToken := c.Token == "" && c.TokenFile == ""
+	if err != nil && (needsToken || c.Domain != "") {
+		return err
+	}
+	c.CertDir = filepath.Join(home, "certificates")
+
+	// stderr is often a log, so a token is shown only to the one who has yet to learn it.
+	shown := "..."
+	if needsToken {
+		if c.Redis != "" {
+			return errors.New("the nodes of a cluster must admit the same tokens, and this one was given none\nhint: set FARHAND_RELAY_TOKEN or --token-file")
+		}
+		path, made := filepath.Join(home, "relay-token"), false
+		if c.Token, made, err = keptRelayToken(path); err != nil {
 			return fmt.Errorf("cannot keep an admission token: %w\nhint: set FARHAND_RELAY_TOKEN, or FARHAND_HOME to a writable directory", err)
 		}
-		shown = token
+		c.Log.Info("the admission token is kept in a file", "path", path)
+		if made || term.IsTerminal(int(os.Stderr.Fd())) {
+			shown = c.Token
+		}
 	}
-	logs := slog.NewTextHandler(stderr, nil)
-	handler, err := relay.New(relay.Options{Tokens: []string{token}, Logger: slog.New(logs), Version: version.String()})
-	if err != nil {
-		return err
-	}
-	defer handler.Close()
-	ln, err := listen.TCP(addr)
-	if err != nil {
-		return err
-	}
-	announceRelay(stderr, ln.Addr().(*net.TCPAddr), shown)
 
-	// No read or write timeout: a reply may stream for as long as its call runs.
-	srv := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(logs, slog.LevelWarn),
-	}
-	defer context.AfterFunc(ctx, func() { _ = srv.Close() })()
-	if err := srv.Serve(ln); !errors.Is(err, http.ErrServerClosed) {
+	node, err := relaynode.Start(c)
+	if err != nil {
 		return err
 	}
+	defer node.Close()
+	c.Log.Info("listening", "url", node.URL())
+	announceRelay(stderr, c, node.Addr(), shown)
+
+	select {
+	case err := <-node.Failed():
+		return err
+	case <-ctx.Done():
+	}
+	again, stop := signal.NotifyContext(context.WithoutCancel(ctx), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	node.Drain(again)
 	return nil
 }
 
-// announceRelay prints where the relay is, and the command that connects a host to it.
-func announceRelay(w io.Writer, addr *net.TCPAddr, token string) {
-	url := "https://YOUR-DOMAIN"
+// announceRelay prints the command that connects a host to the relay.
+func announceRelay(w io.Writer, c relaynode.Config, addr *net.TCPAddr, token string) {
+	url, plain := "https://YOUR-DOMAIN", c.Domain == "" && c.CertFile == ""
 	switch {
+	case !plain:
+		url = strings.TrimSuffix("https://"+cmp.Or(c.Domain, "YOUR-DOMAIN")+":"+strconv.Itoa(addr.Port), ":443")
 	case addr.IP.IsLoopback():
 		url = "http://" + addr.String()
 	case addr.IP.IsUnspecified():
 		url = fmt.Sprintf("http://127.0.0.1:%d", addr.Port)
 	}
-	fmt.Fprintf(w, "farhand relay is listening on http://%s\nConnect a host with:\n\n  FARHAND_RELAY_TOKEN=%s farhand up --relay %s\n\n", addr, token, url)
-	if !addr.IP.IsLoopback() {
-		fmt.Fprint(w, "A host on another machine needs an https:// URL: put a TLS proxy such as Caddy in front.\n\n")
+	url = strings.TrimSuffix(url+"/"+strings.Trim(c.Prefix, "/"), "/")
+	fmt.Fprintf(w, "Connect a host with:\n\n  FARHAND_RELAY_TOKEN=%s farhand up --relay %s\n\n", token, url)
+	if plain && !addr.IP.IsLoopback() {
+		fmt.Fprint(w, "A host on another machine needs an https:// URL: add --domain NAME, or put a TLS proxy in front.\n\n")
 	}
 }
 
-// keptRelayToken returns the token in the state directory, making it first if
+// keptRelayToken returns the token kept at path, making it first if
 // there is none. The lock makes relays that start together agree on one.
-func keptRelayToken() (string, error) {
-	home, err := config.Home()
-	if err != nil {
-		return "", err
+func keptRelayToken(path string) (token string, made bool, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", false, err
 	}
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return "", err
-	}
-	f, err := lockedfile.OpenFile(filepath.Join(home, "relay-token"), os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := lockedfile.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	kept, err := io.ReadAll(f)
-	token := strings.TrimSpace(string(kept))
+	token = strings.TrimSpace(string(kept))
 	if err == nil && token == "" {
-		token = rand.Text()
+		token, made = rand.Text(), true
 		_, err = fmt.Fprintln(f, token)
 	}
-	return token, errors.Join(err, f.Close())
+	return token, made, errors.Join(err, f.Close())
 }

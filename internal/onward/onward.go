@@ -1,0 +1,145 @@
+// Package onward passes an HTTP request one step on: from a relay to a host, or
+// from one node of a relay to another. Bodies stream in both directions at
+// once, and a request that may have arrived is never sent again.
+package onward
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+)
+
+// RefusalHeader carries the code of a refusal that is the relay's own, and not a host's.
+const RefusalHeader = "Farhand-Relay-Error"
+
+// What a client is told when its request could not be passed on.
+var (
+	ErrOffline = fault.New(http.StatusServiceUnavailable, "host_offline",
+		"the host is offline: it is not connected to this relay; start it with `farhand up --relay URL`, or check the id with `farhand status`")
+	ErrLost = fault.New(http.StatusBadGateway, "host_lost",
+		"the connection to the host broke before it answered, and it may have acted; try again, with the same key if this was a call")
+)
+
+// Refuse answers for the relay itself.
+func Refuse(w http.ResponseWriter, err *fault.Error) {
+	w.Header().Set(RefusalHeader, err.Code)
+	if err.Status == http.StatusServiceUnavailable || err.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
+	WriteJSON(w, err.Status, err)
+}
+
+// WriteJSON answers with v, in a form that no browser takes for a page.
+func WriteJSON(w http.ResponseWriter, status int, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'; frame-ancestors 'none'")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(v) // fails only if the client has gone
+}
+
+// sentKey finds, in a request's context, whether any of it has been written.
+type sentKey struct{}
+
+// NewTransport returns a transport for [Pass] that keeps so many idle connections.
+func NewTransport(dial func(ctx context.Context, network, addr string) (net.Conn, error), idle int) *http.Transport {
+	return &http.Transport{
+		DialContext: dial,
+		// A Transport repeats what it takes for idempotent when a reused connection
+		// breaks. Proxy is the one hook that can veto an attempt.
+		Proxy: func(r *http.Request) (*url.URL, error) {
+			if r.Context().Value(sentKey{}).(*atomic.Bool).Load() {
+				return nil, ErrLost
+			}
+			return nil, nil
+		},
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    idle,
+		IdleConnTimeout:        30 * time.Second,
+		TLSHandshakeTimeout:    5 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+	}
+}
+
+// Pass sends r over t, as rewrite leaves it, and copies the reply to w once
+// amend has seen its header. It returns when the reply has ended.
+func Pass(w http.ResponseWriter, r *http.Request, t *http.Transport, rewrite func(*httputil.ProxyRequest), amend func(http.Header)) {
+	sent := new(atomic.Bool)
+	ctx := httptrace.WithClientTrace(context.WithValue(r.Context(), sentKey{}, sent), &httptrace.ClientTrace{
+		WroteHeaderField: func(string, []string) { sent.Store(true) }, // before the first byte leaves
+	})
+
+	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 is so already
+	body := &upload{ReadCloser: r.Body}
+	r = r.WithContext(ctx) // a copy, since the server still needs the body it made
+	r.Body = body
+	// In full duplex, net/http cannot safely reuse a connection whose request
+	// outlasts the reply.
+	closeIfUploading := func() {
+		if r.ContentLength != 0 && !body.done.Load() && r.ProtoMajor == 1 {
+			w.Header().Set("Connection", "close")
+		}
+	}
+
+	proxy := httputil.ReverseProxy{
+		Transport:     t,
+		FlushInterval: -1,
+		BufferPool:    &copyBuffers,
+		ErrorLog:      log.New(io.Discard, "", 0), // a cut reply is routine, and its client is told
+		Rewrite:       rewrite,
+		ModifyResponse: func(reply *http.Response) error {
+			amend(reply.Header)
+			closeIfUploading()
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			closeIfUploading()
+			// A cancelled request may yet be written, so only a failure shows that none was.
+			if sent.Load() || ctx.Err() != nil {
+				Refuse(w, ErrLost)
+			} else {
+				Refuse(w, ErrOffline)
+			}
+		},
+	}
+	proxy.ServeHTTP(w, r)
+}
+
+// upload is a request body that notes when it has been read to the end.
+type upload struct {
+	io.ReadCloser
+	done atomic.Bool
+}
+
+func (u *upload) Read(p []byte) (int, error) {
+	n, err := u.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		u.done.Store(true)
+	}
+	return n, err
+}
+
+// Close leaves the body to the server. Closing it here would wait for a client
+// that is still sending, and hold back the reply.
+func (*upload) Close() error { return nil }
+
+type copyBuffer = [64 << 10]byte
+
+var copyBuffers = bufferPool{sync.Pool{New: func() any { return new(copyBuffer) }}}
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get() []byte  { return p.pool.Get().(*copyBuffer)[:] }
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*copyBuffer)(b)) }
