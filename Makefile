@@ -7,6 +7,8 @@ GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 CONFORMANCE_VERSION := 0.2.0-alpha.12
 CONFORMANCE_DIR := .cache/mcp-conformance-$(CONFORMANCE_VERSION)
 CONFORMANCE := $(CONFORMANCE_DIR)/node_modules/.bin/conformance
+PEBBLE_VERSION := v2.10.3
+PEBBLE := .cache/pebble-$(PEBBLE_VERSION)/pebble
 NODE_MODULES := node_modules/.package-lock.json
 XTERM := web/dashboard/xterm
 NODE_TEST := node --import tsx --test --test-reporter=spec
@@ -54,7 +56,8 @@ test-browser: test-programs $(NODE_MODULES) build
 .PHONY: test-full test-full-go test-full-browser
 test-full: test-full-go test-full-browser
 
-test-full-go: test-programs $(NODE_MODULES)
+test-full-go: test-programs $(NODE_MODULES) $(PEBBLE)
+	@PATH="$$PATH:/usr/sbin" scripts/need nginx
 	go test -tags full -run '^TestFull' -timeout 60m -p 1 ./...
 
 test-full-browser: test-programs $(NODE_MODULES) build
@@ -82,6 +85,7 @@ clean:
 # The race detector needs a C compiler; the rest are what the tests run.
 test-programs:
 	@scripts/need bwrap=bubblewrap gcc=gcc,libc6-dev git python3 curl
+	@command -v valkey-server >/dev/null || scripts/need redis-server
 
 $(NODE_MODULES): package-lock.json
 	@echo 'Installing the type checker, linter and test libraries into node_modules.' >&2
@@ -96,6 +100,10 @@ $(XTERM)/xterm.css: package-lock.json
 	cd .cache/xterm && npm ci --omit=dev --ignore-scripts --no-audit --no-fund --fetch-retries=0 --fetch-timeout=20000 >&2
 	cd .cache/xterm/node_modules/@xterm && \
 		cp xterm/LICENSE xterm/lib/xterm.mjs addon-fit/lib/addon-fit.mjs xterm/css/xterm.css "$(CURDIR)/$(@D)"
+
+$(PEBBLE):
+	@echo 'Installing Pebble $(PEBBLE_VERSION), a certificate authority for tests, into $(@D).' >&2
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/letsencrypt/pebble/v2/cmd/pebble@$(PEBBLE_VERSION)
 
 $(GOLANGCI):
 	@echo 'Installing golangci-lint $(GOLANGCI_VERSION) into $(@D).' >&2

@@ -38,8 +38,11 @@ func (u *uplink) serve(conns chan<- net.Conn) {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	defer func() { _ = u.session.Close() }()
-	control, err := u.session.AcceptStream()
+	opening, cancel := context.WithTimeout(context.Background(), missedBeats*u.beat)
+	defer cancel()
+	control, err := u.session.AcceptStreamWithContext(opening)
 	if err != nil {
+		_ = u.session.Close()
 		close(u.spent)
 		return
 	}

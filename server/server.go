@@ -50,6 +50,8 @@ type Options struct {
 	Mode       string
 	RelayURL   string
 	RelayToken string
+	// RelayAllowHTTP accepts a relay's http:// URL off loopback.
+	RelayAllowHTTP bool
 
 	// Logger is told what the operator should know. If nil, nobody is.
 	Logger *slog.Logger
@@ -181,6 +183,7 @@ func (o Options) watchConfig(state statedir.Dir, log *slog.Logger) (*config.Live
 		c.Mode = cmp.Or(mode, c.Mode)
 		c.Relay.URL = cmp.Or(o.RelayURL, c.Relay.URL)
 		c.Relay.Token = cmp.Or(o.RelayToken, c.Relay.Token)
+		c.Relay.AllowHTTP = o.RelayAllowHTTP || c.Relay.AllowHTTP
 	}, log)
 }
 
@@ -241,7 +244,7 @@ func (s *Server) alert(title, detail string) {
 
 func (s *Server) dialRelay(settings config.Relay) (err error) {
 	s.relay, err = relay.Dial(relay.DialOptions{
-		URL: settings.URL, Token: settings.Token, Key: s.auth.Signing,
+		URL: settings.URL, AllowHTTP: settings.AllowHTTP, Token: settings.Token, Key: s.auth.Signing,
 		OnChange: func(state relay.State) {
 			s.changes.advance()
 			if state.Connected {

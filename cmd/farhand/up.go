@@ -32,6 +32,7 @@ func upCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Listen, "listen", "", "the local `address` (default 127.0.0.1:8765)")
 	cmd.Flags().StringVar(&o.Mode, "mode", "", "contained (the default), readonly, ask or trusted")
 	cmd.Flags().StringVar(&o.RelayURL, "relay", "", "the `URL` of a relay to dial, with FARHAND_RELAY_TOKEN")
+	cmd.Flags().BoolVar(&o.RelayAllowHTTP, "relay-allow-http", false, "accept a relay's http:// URL off loopback, on a network that is private already")
 	return cmd
 }
 

@@ -44,6 +44,8 @@ type Config struct {
 type Relay struct {
 	URL   string `toml:"url"`
 	Token string `toml:"token"`
+	// AllowHTTP accepts an http:// URL off loopback.
+	AllowHTTP bool `toml:"allow_http"`
 	// HTTP admits curl and MCP clients, whose traffic the relay can read.
 	HTTP bool `toml:"http"`
 }
