@@ -6,7 +6,7 @@
 // relayed inside the sandbox. A socket stays in the namespace it was made in,
 // so a small process there, the holder, makes sockets, and the host listens and
 // dials with them. Where calls cannot share a namespace, the same program does
-// that job once for each call, before its command starts: see bridge.go.
+// that job once for each call, before its command starts: see bridge_linux.go.
 package network
 
 import (
