@@ -6,13 +6,12 @@ import { type Host, hosts } from './store.ts';
 const mostLearned = 12;
 const mostFormer = 2;
 
-const isLoopback = (address: string) => ['127.0.0.1', '[::1]'].includes(new URL(address).hostname);
 const isUsable = (address: string) => /^https?:\/\//.test(address) && URL.canParse(address);
 
 /** The addresses to try, in order. Those that the user paired through come first, until the host drops them. */
 export function addressesOf({ addresses, learned = [], former = [] }: Host): string[] {
-  const chosen = addresses.filter((address) => isLoopback(address) || learned.includes(address));
-  return [...new Set([...chosen, ...learned, ...former, ...addresses])];
+  const chosen = addresses.filter((address) => !former.includes(address));
+  return [...new Set([...chosen, ...learned, ...former])];
 }
 
 /** Stores what a host says of itself, and returns its record. The last few that it dropped may yet come back. */
@@ -20,7 +19,8 @@ export async function learn(host: Host, told: string[]): Promise<Host> {
   const learned = told.filter(isUsable).slice(0, mostLearned);
   const before = host.learned ?? [];
   if (learned.join() === before.join()) return host;
-  const former = [...before, ...(host.former ?? [])].filter((old) => !learned.includes(old)).slice(0, mostFormer);
+  const dropped = [...before, ...(host.former ?? [])].filter((old) => !learned.includes(old));
+  const former = dropped.filter((old, index) => index < mostFormer || host.addresses.includes(old));
   await hosts.update(host.id, (stored) => ({ ...stored, learned, former }));
   return { ...host, learned, former };
 }

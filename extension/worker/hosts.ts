@@ -5,6 +5,7 @@ import { toBase64 } from '../base64.ts';
 import { parsePairingCode } from '../channel/index.ts';
 import { type HostReply, type HostRequest, messageOf } from '../messages.ts';
 import { workspacesOf } from '../workspaces.ts';
+import { learn } from './addresses.ts';
 import { dial, Link } from './link.ts';
 import { type Host, hosts } from './store.ts';
 
@@ -97,7 +98,9 @@ export const hostOperatorApi = {
     if (known && indexedDB.cmp(known.publicKey, hostKey) !== 0) {
       throw new Error(`Another host is already paired under the id ${id}. Forget it first, then use a new code.`);
     }
-    await hosts.put(id, { id, publicKey: hostKey, addresses, pairedAt: Date.now() });
+    const host = { id, publicKey: hostKey, addresses, pairedAt: Date.now() };
+    await hosts.put(id, host);
+    await learn(host, session.welcome.addresses);
     unlink(id);
   },
 

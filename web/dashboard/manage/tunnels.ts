@@ -90,7 +90,8 @@ export function tunnelsView({ transport }: ViewContext): View {
 function describe({ state, problem, next, caveat }: Tunnel) {
   const texts = [state !== 'not_installed' && problem, state !== 'off' && next, caveat];
   // A text may open with a program's name or an address, which keep their case.
-  const asSentence = (text: string) => (/^(ngrok|bore|cloudflared|http)/.test(text) ? `${text}.` : sentence(text));
+  const asSentence = (text: string) =>
+    /^(ngrok|bore|cloudflared|tailscale|zerotier|http)/.test(text) ? `${text}.` : sentence(text);
   const whole = texts.flatMap((text) => (text ? asSentence(text) : [])).join(' ');
   return whole.split('`').map((part, index) => (index % 2 ? h('code', null, visibleText(part)) : visibleText(part)));
 }
