@@ -1,7 +1,6 @@
 package server
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
+	"github.com/farhand-dev/farhand/internal/openapi"
 )
 
 func TestRelayReachesOnlyAgentRoutes(t *testing.T) {
@@ -112,21 +112,13 @@ func TestLoginLinkWorksOnce(t *testing.T) {
 	browser.Raw("POST", "/v1/login", `{"code":"`+code+`"}`).Refused(t, 401, "farhand open")
 }
 
-// A route that is added later is an operator's unless it is listed here.
+// A route that is added later is an operator's unless the OpenAPI document says otherwise.
 func TestAgentsReachNoOperatorRoute(t *testing.T) {
-	open := []string{
-		"GET /", "GET /assets/*file", "GET /health", "GET /v1/version", "GET /session", "POST /v1/login",
-		"GET /v1/self", "GET /v1/instructions", "GET /v1/sites", "POST /v1/parse", "POST /v1/calls", "GET /v1/calls", "GET /v1/calls/:id",
-		"GET /v1/calls/:id/output", "GET /v1/calls/:id/images/:n", "POST /v1/calls/:id/input", "POST /v1/calls/:id/resize",
-		"POST /v1/calls/:id/stop", "PUT /v1/files/*path", "GET /v1/files/*path", "GET /v1/uploads/:id",
-		"GET /v1/SKILL.md", "POST /v1/exec", "POST /v1/exec/script", "POST /v1/exec/stream", "POST /v1/exec/command", "GET /v1/exec/status",
-		"POST /v1/exec/stop", "POST /api/bash/execute", "GET /v1/ps", "POST /v1/kill", "POST /v1/upload", "GET /v1/download", "PATCH /v1/fs/edit",
-		"GET /v1/access", "GET /v1/extension/policies", "GET /v1/extension/instructions", "POST /v1/extension/preview", "POST /v1/extension/execute",
-	}
 	h := startHost(t, "", withRelay(t))
 	far := h.operator.At(h.operator.Relayed())
+	document := readOpenAPI(h.agent)
 	for _, route := range h.server.api().Routes() {
-		if slices.Contains(open, route.Method+" "+route.Path) {
+		if access := document.find(route.Method, route.Path).Access; access == openapi.Open || access == openapi.Agent || route.Path == mcpPath {
 			continue
 		}
 		h.agent.Raw(route.Method, route.Path, "").Refused(t, 403, "only the operator")

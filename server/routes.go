@@ -12,7 +12,7 @@ import (
 
 func init() { gin.SetMode(gin.ReleaseMode) } // or gin prints to stdout
 
-// api is the one list of what the host serves.
+// api is the one list of what the host serves. openapi_routes.go describes each route.
 func (s *Server) api() *gin.Engine {
 	r := gin.New()
 	r.RedirectTrailingSlash = false // a redirect would lose a relay's path prefix
@@ -26,11 +26,13 @@ func (s *Server) api() *gin.Engine {
 
 	r.Any(mcpPath, handle(s.identify), s.mcp())
 	s.oauthRoutes(r)
+	r.GET("/openapi.json", handle(s.identify), reply(s.openAPI))
 
 	agent := r.Group("/v1", handle(s.identify))
 	agent.GET("/self", onBench(s, s.self))
 	agent.GET("/instructions", handle(s.instructions))
 	agent.GET("/SKILL.md", curlSkill)
+	agent.GET("/openapi.json", reply(s.openAPI))
 	agent.GET("/sites", reply(s.sites))
 	agent.POST("/parse", reply(s.parse))
 	agent.POST("/calls", reply(s.dispatch))

@@ -41,10 +41,13 @@ const (
 	Lost    Status = "lost" // the host died while it ran
 )
 
-// Known reports whether s is one of the statuses.
-func (s Status) Known() bool {
-	return slices.Contains([]Status{Pending, Running, Waiting, OK, Error, Timeout, Stopped, Denied, Lost}, s)
+// Statuses returns every status.
+func Statuses() []Status {
+	return []Status{Pending, Running, Waiting, OK, Error, Timeout, Stopped, Denied, Lost}
 }
+
+// Known reports whether s is one of the statuses.
+func (s Status) Known() bool { return slices.Contains(Statuses(), s) }
 
 // Final reports whether the status can no longer change.
 func (s Status) Final() bool { return s != Pending && s != Running && s != Waiting }
