@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"time"
+
+	"github.com/farhand-dev/farhand/internal/onward"
 )
 
 var quiet = log.New(io.Discard, "", 0)
@@ -70,17 +72,15 @@ func (s *Pass) connect(ctx context.Context, w http.ResponseWriter, r *http.Reque
 // relay passes on a plain request, without the credential.
 func (s *Pass) relay(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Content-Type"] = nil // or net/http guesses one
-	(&httputil.ReverseProxy{
+	onward.Duplex(w, r, httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }, // undo its tidying
 		Transport: &http.Transport{
 			DialContext:        func(ctx context.Context, _, address string) (net.Conn, error) { return s.dial(ctx, address) },
 			DisableKeepAlives:  true, // so that every request is checked
 			DisableCompression: true,
 		},
-		FlushInterval: -1,
-		ErrorLog:      quiet,
-		ErrorHandler:  explain,
-	}).ServeHTTP(w, r)
+		ErrorHandler: explain,
+	})
 }
 
 func explain(w http.ResponseWriter, r *http.Request, err error) {

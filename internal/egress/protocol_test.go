@@ -100,6 +100,32 @@ func TestPlainRequests(t *testing.T) {
 	}
 }
 
+func TestAReplyMayBeginBeforeItsRequestEnds(t *testing.T) {
+	w := newWorld(t, config.Network{Allow: []string{"yes.test"}})
+	echo := serveOn(t, func(conn net.Conn) {
+		if r, err := http.ReadRequest(bufio.NewReader(conn)); err == nil {
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\nearly ")
+			_, _ = io.Copy(conn, r.Body)
+		}
+	})
+	w.Dial = func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", echo) }
+	via, pass := w.listen(), w.issue(Grant{AllowListed: true})
+	conn, err := net.Dial("tcp", via)
+	must(t, err)
+	defer conn.Close()
+	must(t, conn.SetDeadline(time.Now().Add(20*time.Second)))
+
+	fmt.Fprintf(conn, "POST http://yes.test/ HTTP/1.1\r\nHost: yes.test\r\nTransfer-Encoding: chunked\r\nProxy-Authorization: Basic %s\r\n\r\n4\r\none \r\n",
+		base64.StdEncoding.EncodeToString([]byte("farhand:"+pass.secret)))
+	res, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	must(t, err)
+	defer res.Body.Close()
+	fmt.Fprint(conn, "3\r\ntwo\r\n0\r\n\r\n")
+	if body, err := io.ReadAll(res.Body); err != nil || string(body) != "early one two" || !res.Close {
+		t.Errorf("got %q, %v, with the headers %v", body, err, res.Header)
+	}
+}
+
 func TestAStalledHandshakeIsDropped(t *testing.T) {
 	w := newWorld(t, config.Network{})
 	w.handshake = 20 * time.Millisecond

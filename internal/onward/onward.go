@@ -1,6 +1,6 @@
-// Package onward passes an HTTP request one step on: from a relay to a host, or
-// from one node of a relay to another. Bodies stream in both directions at
-// once, and a request that may have arrived is never sent again.
+// Package onward passes an HTTP request one step on: from a relay to a host, from
+// one node of a relay to another, or out of the sandbox. Bodies stream in both
+// directions at once, and a request that may have arrived is never sent again.
 package onward
 
 import (
@@ -81,9 +81,31 @@ func Pass(w http.ResponseWriter, r *http.Request, t *http.Transport, rewrite fun
 		WroteHeaderField: func(string, []string) { sent.Store(true) }, // before the first byte leaves
 	})
 
+	Duplex(w, r.WithContext(ctx), httputil.ReverseProxy{
+		Transport: t,
+		Rewrite:   rewrite,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			// A cancelled request may yet be written, so only a failure shows that none was.
+			if sent.Load() || ctx.Err() != nil {
+				Refuse(w, ErrLost)
+			} else {
+				Refuse(w, ErrOffline)
+			}
+		},
+		ModifyResponse: func(reply *http.Response) error {
+			amend(reply.Header)
+			return nil
+		},
+	})
+}
+
+// Duplex serves r through proxy, which must have an ErrorHandler, and lets the
+// reply begin before the request has ended. Left to itself, an HTTP/1 server
+// holds such a reply back and discards the rest of the request, which cuts both.
+func Duplex(w http.ResponseWriter, r *http.Request, proxy httputil.ReverseProxy) {
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 is so already
 	body := &upload{ReadCloser: r.Body}
-	r = r.WithContext(ctx) // a copy, since the server still needs the body it made
+	r = r.WithContext(r.Context()) // a copy, since the server still needs the body it made
 	r.Body = body
 	// In full duplex, net/http cannot safely reuse a connection whose request
 	// outlasts the reply.
@@ -93,27 +115,20 @@ func Pass(w http.ResponseWriter, r *http.Request, t *http.Transport, rewrite fun
 		}
 	}
 
-	proxy := httputil.ReverseProxy{
-		Transport:     t,
-		FlushInterval: -1,
-		BufferPool:    &copyBuffers,
-		ErrorLog:      log.New(io.Discard, "", 0), // a cut reply is routine, and its client is told
-		Rewrite:       rewrite,
-		ModifyResponse: func(reply *http.Response) error {
-			amend(reply.Header)
-			closeIfUploading()
+	modify, fail := proxy.ModifyResponse, proxy.ErrorHandler
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		closeIfUploading()
+		if modify == nil {
 			return nil
-		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
-			closeIfUploading()
-			// A cancelled request may yet be written, so only a failure shows that none was.
-			if sent.Load() || ctx.Err() != nil {
-				Refuse(w, ErrLost)
-			} else {
-				Refuse(w, ErrOffline)
-			}
-		},
+		}
+		return modify(reply)
 	}
+	proxy.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
+		closeIfUploading()
+		fail(w, r, err)
+	}
+	proxy.FlushInterval, proxy.BufferPool = -1, &copyBuffers
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // a cut reply is routine, and its client is told
 	proxy.ServeHTTP(w, r)
 }
 
