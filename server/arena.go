@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -65,8 +66,11 @@ func arenaHandle(h func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if err := h(c); err != nil {
 			e := arenaError{Error: *fault.From(err), RequestID: c.GetString(requestIDKey{})}
-			if e.Status == http.StatusUnauthorized {
+			switch {
+			case e.Status == http.StatusUnauthorized:
 				e.Detail, e.Message = e.Message, "unauthorized"
+			case e.ApprovalID != "" && e.RequestID != "":
+				e.Detail = "it runs as soon as it is approved; for its result, repeat the request with this request_id, since without it that is a second call"
 			}
 			c.Abort()
 			c.PureJSON(e.Status, e)
@@ -96,11 +100,20 @@ func readArenaJSON(c *gin.Context, limit config.Size, v any) error {
 	case ok && mismatch.Field == "":
 		return fault.Invalid("the body must be a JSON object, not a JSON %s", mismatch.Value)
 	case ok:
-		return fault.Invalid("the field %q cannot be a JSON %.80s; docs/arena.md gives its type", mismatch.Field, mismatch.Value)
+		field := strings.TrimPrefix(mismatch.Field, "execOptions.") // the decoder names embedded structs too
+		return fault.Invalid("the field %q has a JSON %.80s where it needs %s", field, mismatch.Value, jsonKind(mismatch.Type))
 	case err != nil:
 		return fault.Invalid("the body is invalid JSON (%.200s); send one JSON object", err)
 	}
 	return nil
+}
+
+// jsonKind says what JSON a field of type t takes.
+func jsonKind(t reflect.Type) string {
+	kinds := map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number, 0 or more", reflect.Slice: "a list",
+	}
+	return cmp.Or(kinds[t.Kind()], "an object")
 }
 
 // looseText is a string that may also be sent as a number or a boolean.

@@ -229,7 +229,7 @@ func (e *arenaExtension) execute(c *gin.Context) error {
 		if json.Valid([]byte(text)) {
 			result["parsed"] = json.RawMessage(text)
 		}
-		results = append(results, gin.H{"id": a.ID, "tool": a.Tool, "ok": err == nil, "risk": a.Risk, "result": result, "call_id": done.ID})
+		results = append(results, gin.H{"id": a.ID, "tool": a.Tool, "ok": err == nil, "risk": a.Risk, "result": result, "call_id": done.ID, "replayed": done.Replayed})
 	}
 	if status != http.StatusForbidden {
 		id = ""
@@ -246,7 +246,7 @@ func (e *arenaExtension) executeCall(c *gin.Context, a arenaCall, key string) (d
 	}
 	a.request.Key, a.request.Wait = key, maxWait
 	if done, err = e.calls.Dispatch(c.Request.Context(), callerOf(c), a.request); err == nil {
-		text, err = e.arenaResult(c, a, done)
+		text, err = e.arenaResult(c, a, done, "GET /v1/calls/"+done.ID+"?wait=60")
 	}
 	return done, text, err
 }

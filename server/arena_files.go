@@ -58,7 +58,7 @@ func (s *Server) arenaEdit(c *gin.Context) (gin.H, error) {
 		RequestID  looseText `json:"request_id"`
 		Path       string    `json:"path"`
 		OldText    string    `json:"old_text"`
-		NewText    string    `json:"new_text"`
+		NewText    *string   `json:"new_text"`
 		ReplaceAll bool      `json:"replace_all"`
 		Preview    bool      `json:"preview"`
 	}
@@ -72,6 +72,9 @@ func (s *Server) arenaEdit(c *gin.Context) (gin.H, error) {
 	path, shown, err := s.arenaFile(c, body.Path)
 	if err != nil {
 		return nil, err
+	}
+	if body.NewText == nil { // unknown fields are ignored, so a misspelt one would delete
+		return nil, fault.Invalid(`missing new_text; to delete old_text, send "new_text": ""`)
 	}
 	args, _ := json.Marshal(gin.H{ // they are plain values
 		"path": path, "old_text": body.OldText, "new_text": body.NewText, "replace_all": body.ReplaceAll, "preview": body.Preview,

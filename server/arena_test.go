@@ -60,11 +60,12 @@ func TestArenaExec(t *testing.T) {
 		{"/v1/exec", `{"cmd":"pwd; cat; test ! -t 1","cwd":"~/sub","timeout":"30","request_id":7}`, 200, `{"ok":true,"stdout":"WS/sub\n","cwd":"WS/sub","request_id":"7"}`},
 		{"/v1/exec", `{"cmd":"echo $A$N$my_key","env":{"A":"a","N":1,"my_key":"k"}}`, 200, `{"stdout":"a1\n","env_dropped":["my_key"]}`},
 		{"/v1/exec", `{"cmd":"printf aéé","max_output":4}`, 200, `{"ok":true,"stdout":"aé","truncated":true,"stdout_bytes":5}`},
-		{"/v1/exec", `{"cmd":"yes | head -c 3000000","max_output":1e9}`, 200, fmt.Sprintf(`{"truncated":true,"stdout_bytes":3000000,"stdout":%q}`, strings.Repeat("y\n", 1<<20))},
 		{"/v1/exec", `{"cmd":"kill -9 $$"}`, 200, `{"ok":false,"exit_code":-9,"error":null}`},
 		{"/v1/exec", `{"cmd":"exit 137"}`, 200, `{"exit_code":137}`},
 		{"/v1/exec", `{"cmd":"sleep 600","timeout":0.2}`, 408, `{"ok":false,"stdout":"","error":"timeout after 0.2s"}`},
 		{"/v1/exec", `{"cmd":`, 400, `{"ok":false}`},
+		{"/v1/exec", `{"cmd":"true","timeout":-1}`, 400, `{"error":"the field \"timeout\" has a JSON value of -1 where it needs a number, 0 or more"}`},
+		{"/v1/exec", `{"cmd":"true","needs":"gpu"}`, 400, `{"error":"the field \"needs\" has a JSON string where it needs a list"}`},
 		{"/v1/exec", `{"cmd":"true","timeout":"soon"}`, 400, `{"ok":false}`},
 		{"/v1/exec", `{"request_id":"r2"}`, 400, `{"ok":false,"request_id":"r2"}`},
 		{"/v1/exec", `{"cmd":"true","cwd":"absent"}`, 400, `{"code":"no_directory"}`},
@@ -84,6 +85,14 @@ func TestArenaExec(t *testing.T) {
 		200, `{"stdout":"['file']\n","request_id":"s1","interpreter":"python"}`)
 	expectJSON(t, h.agent.Raw("POST", "/v1/exec/script", "sleep 600", "X-Arena-Timeout", "0.1"), 408, `{"error":"timeout after 0.1s"}`)
 	h.agent.Raw("POST", "/v1/exec/script", "dir", "X-Arena-Interpreter", "pwsh").Refused(t, 400, "pwsh")
+
+	long := ht.JSON[execReply](h.agent, "POST", "/v1/exec", ht.Args{"cmd": `head -c 2100000 /dev/zero | tr '\0' y`, "max_output": 1e9})
+	if !long.Truncated || long.StdoutBytes != 2100000 || long.Stdout != strings.Repeat("y", 2<<20) {
+		t.Errorf("%d of %d bytes came, and truncated is %t", len(long.Stdout), long.StdoutBytes, long.Truncated)
+	}
+
+	h.configure("[limits]\nscript_size = '5MiB'\n")
+	expectJSON(t, h.agent.Raw("POST", "/v1/exec/script", strings.Repeat("#", 1<<20+1)), 200, `{"ok":true}`)
 }
 
 func TestArenaRequestRunsOnce(t *testing.T) {
@@ -180,8 +189,9 @@ func TestArenaFiles(t *testing.T) {
 
 	ht.WriteFile(t, h.path("f"), "x x\n")
 	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"f","old_text":"x","new_text":"y"}`).Refused(t, 400, "2 places")
-	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"f","old_text":"x x","preview":true}`).Refused(t, 400, "previewed")
-	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"g","old_text":"x"}`).Refused(t, 404, "no file")
+	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"f","old_text":"x x","new_text":"","preview":true}`).Refused(t, 400, "previewed")
+	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"g","old_text":"x","new_text":""}`).Refused(t, 404, "no file")
+	h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"f","old_text":"x x","newText":"y"}`).Refused(t, 400, "missing new_text")
 	for range 2 {
 		expectJSON(t, h.agent.Raw("PATCH", "/v1/fs/edit", `{"path":"f","old_text":"x","new_text":"xy","replace_all":true,"request_id":"e"}`), 200, `{"ok":true}`)
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/block"
 	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/mcpserver"
 	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/textfile"
 	"github.com/farhand-dev/farhand/internal/workspace"
@@ -75,7 +78,8 @@ type arenaCall struct {
 
 // translate makes the call's request, and gives it its risk if Arena names one.
 func (a *arenaCall) translate(w *workspace.Workspace) error {
-	args := maps.Clone(a.Arguments)
+	args := map[string]any{} // the caller's may be nil
+	maps.Copy(args, a.Arguments)
 	a.Risk = ""
 	if i := slices.IndexFunc(arenaTools, func(t arenaTool) bool { return t.Name == a.Tool }); i >= 0 {
 		a.Risk = arenaTools[i].Risk
@@ -95,26 +99,30 @@ func (a *arenaCall) translate(w *workspace.Workspace) error {
 	return err
 }
 
-// arenaResult returns the text of a call, in Arena's form for the tools whose form programs read.
-func (s *Server) arenaResult(c *gin.Context, a arenaCall, done call.Call) (string, error) {
-	if done.Status == call.Running || done.Status == call.Waiting { // its text says how to go on
+// arenaOverMCP reads a tools/call as a call of an envelope, so that both doors answer alike.
+func (s *Server) arenaOverMCP(c *gin.Context, w *workspace.Workspace, tool string, args json.RawMessage) (mcpserver.ArenaCall, error) {
+	a := arenaCall{Tool: tool, Arguments: map[string]any{}}
+	if len(args) > 0 && json.Unmarshal(args, &a.Arguments) != nil {
+		return mcpserver.ArenaCall{}, fault.Invalid("the arguments of %.80s must be a JSON object", tool)
+	}
+	err := a.translate(w)
+	text := func(done call.Call, next any) (string, error) { return s.arenaResult(c, a, done, next) }
+	return mcpserver.ArenaCall{Tool: a.request.Tool, Args: a.request.Args, Text: text}, err
+}
+
+// arenaResult returns the text of a call, in Arena's form for the tools whose
+// form programs read. If the call is alive, next is how its caller goes on.
+func (s *Server) arenaResult(c *gin.Context, a arenaCall, done call.Call, next any) (string, error) {
+	alive := done.Status == call.Running || done.Status == call.Waiting
+	switch {
+	case !alive && done.Status != call.OK:
+		return "", done.Failure()
+	case a.Tool == "exec.exec":
+		return s.arenaStreams(c, done, next)
+	case alive: // its text says how to go on
 		return done.Text, nil
 	}
-	if done.Status != call.OK {
-		return "", done.Failure()
-	}
 	switch a.Tool {
-	case "exec.exec":
-		stdout, err := s.outputTail(c, done.ID, false, 15_000)
-		if err != nil {
-			return "", err
-		}
-		stderr, err := s.outputTail(c, done.ID, true, 5_000)
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(gin.H{"exit": arenaExitCode(done), "stdout": stdout, "stderr": stderr}) // they are plain values
-		return strings.TrimSuffix(text.String(), "\n"), err
 	case "exec.ping", "exec.echo":
 		return strings.TrimSuffix(done.Text, "\n"), nil
 	case "fs.read", "fs.list":
@@ -124,6 +132,21 @@ func (s *Server) arenaResult(c *gin.Context, a arenaCall, done call.Call) (strin
 		return "", fmt.Errorf("exit code %d: %s", *done.ExitCode, done.Text)
 	}
 	return done.Text, nil
+}
+
+// arenaStreams returns the text of exec.exec, which is JSON.
+func (s *Server) arenaStreams(c *gin.Context, run call.Call, next any) (string, error) {
+	stdout, errOut := s.outputTail(c, run.ID, false, 15_000)
+	stderr, errErr := s.outputTail(c, run.ID, true, 5_000)
+	fields := gin.H{"exit": arenaExitCode(run), "stdout": stdout, "stderr": stderr}
+	if !run.Status.Final() {
+		fields["status"], fields["next"] = run.Status, next
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := errors.Join(errOut, errErr, encoder.Encode(fields))
+	return strings.TrimSuffix(text.String(), "\n"), err
 }
 
 // arenaContent returns what a read has released, without its line numbers and sizes.
@@ -139,10 +162,14 @@ func (s *Server) arenaContent(c *gin.Context, a arenaCall, read call.Call) (stri
 		return "", err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.IsDir() != (a.Tool == "fs.list") {
-		return read.Text, err
-	}
-	if a.Tool == "fs.list" {
+	switch info, err := f.Stat(); {
+	case err != nil:
+		return "", err
+	case info.IsDir() && a.Tool != "fs.list":
+		return "", fault.Invalid("%s is a directory; fs.list gives the names in it", path)
+	case !info.IsDir() && a.Tool == "fs.list":
+		return "", fault.Invalid("%s is a file; fs.read gives its text", path)
+	case info.IsDir():
 		names, _ := f.Readdirnames(maxNames + 1) // the read has shown that it can be listed
 		if len(names) > maxNames {
 			return read.Text, nil // which says how to page through it

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"encoding/json"
+
 	"github.com/gin-gonic/gin"
 
 	"github.com/farhand-dev/farhand/internal/block"
@@ -27,6 +29,9 @@ func (s *Server) mcp() gin.HandlerFunc {
 			Caller: callerOf(c), Body: body,
 			Machine: func() string { return block.Machine(s.introduceHost(request, b)) },
 			Skills:  func() skill.Catalog { return s.skills(b) },
+			Arena: func(tool string, args json.RawMessage) (mcpserver.ArenaCall, error) {
+				return s.arenaOverMCP(request, b.Workspace, tool, args)
+			},
 		})
 		return nil
 	})

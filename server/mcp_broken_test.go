@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -105,6 +106,59 @@ func TestMCPRunsABrokenRequestOnce(t *testing.T) {
 		ht.Expect(t, agent.Await(id), call.OK)
 		if third := m.Call("run", args); third.Replayed || h.file(door+"/ran") != "x\nx\n" {
 			t.Errorf("%s: once answered, the same request gave %q, and the file has %q", door, third.Content(), h.file(door+"/ran"))
+		}
+	}
+}
+
+// openCall sends a tools/call in a revision, and returns once it has reported progress.
+func openCall(c *ht.Client, revision, tool string, args, meta ht.Args) (hangUp func()) {
+	c.T.Helper()
+	meta["progressToken"] = 1
+	if revision == ht.MCPRevisions[0] {
+		meta["io.modelcontextprotocol/protocolVersion"], meta["io.modelcontextprotocol/clientCapabilities"] = revision, ht.Args{}
+	}
+	body := jsonOf(ht.Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": ht.Args{"name": tool, "arguments": args, "_meta": meta}})
+	req, err := c.NewRequest(c.T.Context(), http.MethodPost, "/mcp", strings.NewReader(string(body)))
+	ht.Must(c.T, err)
+	for name, value := range map[string]string{"Accept": "text/event-stream", "Mcp-Protocol-Version": revision, "Mcp-Method": "tools/call", "Mcp-Name": tool} {
+		req.Header.Set(name, value)
+	}
+	res, err := c.Send(req)
+	ht.Must(c.T, err)
+	return func() { res.Body.Close() }
+}
+
+func TestMCPClosedStreamCancels(t *testing.T) {
+	h := startHost(t, "", withRelay(t))
+	modern := ht.MCPRevisions[0]
+	sleep := func(why string) ht.Args { return ht.Args{"script": "sleep 600 # " + why} }
+	made := func(why string) (found []call.Call) {
+		ht.Until(t, "the call "+why, func() bool {
+			found = ht.JSON[struct{ Calls []call.Call }](h.agent, http.MethodGet, "/v1/calls?q="+why, nil).Calls
+			return len(found) > 0
+		})
+		return found
+	}
+	far := h.agent.At(h.operator.Relayed())
+	m := far.MCP(modern)
+
+	noticeAtLast := openCall(far, modern, "run", sleep("resent"), ht.Args{})
+	made("resent")
+	began := time.Now()
+	openCall(far, ht.MCPRevisions[1], "run", sleep("older"), ht.Args{})()
+	openCall(far, modern, "run", sleep("keyed"), ht.Args{"farhand/key": "k"})()
+	openCall(far, modern, "run", ht.Args{"script": "sleep 600 # background", "background": true}, ht.Args{})()
+	openCall(far, modern, "job", ht.Args{"id": h.agent.Start(sleep("followed")).ID, "wait": 20}, ht.Args{})()
+	time.Sleep(time.Until(began.Add(1100 * time.Millisecond))) // or the two were sent side by side
+	ht.Expect(t, m.Call("run", sleep("resent"), "farhand/wait", 0).Call, call.Running, "nothing was run again")
+	noticeAtLast()
+
+	openCall(far, modern, "run", sleep("closed"), ht.Args{})()
+	ht.Expect(t, h.agent.Await(made("closed")[0].ID), call.Stopped)
+	ht.Expect(t, m.Call("run", sleep("closed")).Call, call.Stopped, "connection closed")
+	for _, why := range []string{"resent", "older", "keyed", "background", "followed"} { // their grace began earlier
+		if calls := made(why); len(calls) != 1 || calls[0].Status != call.Running {
+			t.Errorf("%s: the calls are %s", why, jsonOf(calls))
 		}
 	}
 }

@@ -186,6 +186,16 @@ func TestMCPTakesArenasTools(t *testing.T) {
 		{"exec.exec", `{}`, "ERROR: ", true},
 		{"exec.ping", `{}`, "pong", false},
 		{"fs.write", `{"path":"a/b.txt","content":"one\n"}`, "Created a/b.txt (4 bytes).\n[files: 1 added, 0 changed, 0 deleted]", false},
+		{"fs.read", `{"path":"~/a/b.txt","colour":"red"}`, "one\n", false},
+		{"fs.read", `{"path":"a/b.txt","max_bytes":2}`, "on", false},
+		{"fs.read", `{"path":"absent"}`, "ERROR: ", true},
+		{"fs.read", `["a/b.txt"]`, "ERROR: ", true},
+		{"fs.list", `{"path":"a"}`, `["b.txt"]`, false},
+		{"fs.list", `{"path":"a/b.txt"}`, "ERROR: a/b.txt is a file", true},
+		{"fs.read", `{"path":"a"}`, "ERROR: a is a directory", true},
+		{"exec.ping", `null`, "pong", false},
+		{"exec.exec", `{"cmd":"kill -9 $$"}`, `{"exit":-9,"stderr":"","stdout":""}`, false},
+		{"exec.exec", `{"cmd":"echo '<&>'"}`, `{"exit":0,"stderr":"","stdout":"<&>\n"}`, false},
 		{"fs.edit", `{"path":"a/b.txt","old_text":"two","new_text":"x"}`, "ERROR: a/b.txt was not changed", true},
 	} {
 		res := h.agent.Raw(http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"`+tc.name+`","arguments":`+tc.args+`}}`)
@@ -201,5 +211,9 @@ func TestMCPTakesArenasTools(t *testing.T) {
 		if text := reply.Result.Content[0].Text; reply.Result.IsError != tc.isError || text != tc.text && (!tc.isError || !strings.HasPrefix(text, tc.text)) {
 			t.Errorf("%s %s gave %s", tc.name, tc.args, res.Body)
 		}
+	}
+	slow := h.agent.Raw(http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"exec.exec","arguments":{"cmd":"sleep 600"},"_meta":{"farhand/wait":0}}}`)
+	if !strings.Contains(slow.Body, `{\"exit\":null,\"next\":{\"tool\":\"job\"`) {
+		t.Errorf("a command that is still running gave %s", slow.Body)
 	}
 }

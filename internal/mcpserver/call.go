@@ -25,13 +25,19 @@ const (
 	jobWait = 20
 	// stopTime is how long a cancelled request waits to see its call end.
 	stopTime = 5 * time.Second
+	// graceTime is how long a client has to show, by sending a request again, that
+	// its stream broke and it did not close it to cancel.
+	graceTime = 5 * time.Second
 )
 
 // order is a tools/call in farhand's terms.
 type order struct {
 	call.Request
-	arena string  // the name that it came under, if that is one of Arena's
-	job   jobArgs // if it is a job call
+	isArena bool      // it came under one of Arena's names
+	arena   ArenaCall // if so
+	job     jobArgs   // if it is a job call
+	// lasting says that its call is meant to outlive the request.
+	lasting bool
 	// harmless says that doing it twice is as good as once, and fresher.
 	harmless bool
 	// guessed says that the key is not the client's own.
@@ -50,7 +56,7 @@ type jobArgs struct {
 func (a jobArgs) searches() bool { return a.Grep != "" || a.Stream != "" || a.From+a.Column > 0 }
 
 func (h *Handler) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	o, err := readOrder(req.Params)
+	o, err := readOrder(ctx, req.Params)
 	if err == nil {
 		var c call.Call
 		if c, err = h.dispatch(ctx, req, &o); err == nil {
@@ -61,23 +67,23 @@ func (h *Handler) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.
 	if refusal.Code == "unknown_tool" {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Message}
 	}
-	if o.arena != "" {
+	if o.isArena {
 		return arenaFailure(call.Error, refusal.Message), nil
 	}
 	return refused(o.Tool, refusal.Message), nil
 }
 
 // readOrder leaves the arguments in a form that is equal for equal arguments.
-func readOrder(params *mcp.CallToolParamsRaw) (o order, err error) {
+func readOrder(ctx context.Context, params *mcp.CallToolParamsRaw) (o order, err error) {
 	o.Tool, o.Args = params.Name, params.Arguments
 	if o.Key, o.Wait, err = readMeta(params.Meta); err != nil {
 		return o, err
 	}
-	if block.IsArenaTool(o.Tool) {
-		o.arena = o.Tool
-		if o.Tool, o.Args, err = fromArena(o.arena, o.Args); err != nil {
+	if o.isArena = block.IsArenaTool(o.Tool); o.isArena {
+		if o.arena, err = exchangeOf(ctx).Arena(o.Tool, o.Args); err != nil {
 			return o, err
 		}
+		o.Tool, o.Args = o.arena.Tool, o.arena.Args
 	}
 	t, err := tool.Lookup(o.Tool)
 	if err != nil {
@@ -87,6 +93,9 @@ func readOrder(params *mcp.CallToolParamsRaw) (o order, err error) {
 		return o, err
 	}
 	o.harmless = t.Reach == tool.OnlyReads
+	var run struct{ Background bool }
+	_ = json.Unmarshal(o.Args, &run) // Decode has just written them
+	o.lasting = o.Key != "" || run.Background || o.Tool == "job"
 	if o.Tool == "job" {
 		if err = json.Unmarshal(o.Args, &o.job); err == nil && o.job.Wait > jobWait {
 			o.Args, err = withArgument(o.Args, "wait", jobWait)
@@ -125,7 +134,7 @@ func (h *Handler) dispatch(ctx context.Context, req *mcp.CallToolRequest, o *ord
 	x := exchangeOf(ctx)
 	waiting, interrupt := context.WithTimeout(x.connection, o.Wait)
 	defer interrupt()
-	f := &flight{origin: x.origin, interrupt: interrupt}
+	f := &flight{origin: x.origin, interrupt: interrupt, resends: x.modern}
 	if o.Key == "" && !o.harmless {
 		f.sum = sha256.Sum256(fmt.Appendf(nil, "%s\x00%s", o.Tool, o.Args))
 	}
@@ -136,11 +145,27 @@ func (h *Handler) dispatch(ctx context.Context, req *mcp.CallToolRequest, o *ord
 	stopReporting := h.reportProgress(ctx, req, *o)
 	c, err := h.calls.Dispatch(waiting, x.Caller, o.Request)
 	stopReporting()
-	if h.flights.end(f, c.ID, x.connection.Err() != nil) && err == nil {
+	closed := x.connection.Err() != nil
+	cancelled := h.flights.end(f, c.ID, closed)
+	if err == nil && (cancelled || closed && x.modern && !o.lasting && h.abandoned(ctx, f, c)) {
 		x.cancelled.Store(true)
 		return h.stop(ctx, x.Caller, c.ID)
 	}
 	return c, err
+}
+
+// abandoned waits out the grace of a request whose stream has closed, and reports
+// whether its call still goes on with nobody having asked for it again.
+func (h *Handler) abandoned(ctx context.Context, f *flight, c call.Call) bool {
+	grace, cancel := context.WithTimeout(ctx, graceTime)
+	defer cancel()
+	for !c.Status.Final() && grace.Err() == nil {
+		var err error
+		if c, err = h.calls.Get(grace, exchangeOf(ctx).Caller, c.ID, c.Status, graceTime); err != nil {
+			return false // the host is closing, or the caller was revoked: either ends the call
+		}
+	}
+	return !c.Status.Final() && !h.flights.adopted(f)
 }
 
 func (h *Handler) stop(ctx context.Context, caller auth.Caller, id string) (call.Call, error) {

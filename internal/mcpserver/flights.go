@@ -12,8 +12,10 @@ import (
 const (
 	// resendTime is how long after a request broke its like is taken for the same one.
 	resendTime = time.Minute
-	// noticeTime is how much later than its client the host may notice the break.
+	// noticeTime is how long a request waits to see whether an unanswered like of it has broken.
 	noticeTime = 500 * time.Millisecond
+	// togetherTime is how far apart like requests may arrive, and still have been sent side by side.
+	togetherTime = time.Second
 	// maxBroken bounds the broken requests that are remembered for one caller.
 	maxBroken = 256
 )
@@ -27,15 +29,25 @@ type flight struct {
 	sum       [sha256.Size]byte  // of the tool and its arguments; zero if it is never taken for another
 	key       string             // its call's
 	interrupt context.CancelFunc // ends the wait for its call
-	landed    chan struct{}      // closed once it is answered or broken
+	resends   bool               // its client sends a broken request again by itself
+	arrived   time.Time
+	landed    chan struct{} // closed once it is answered or broken
 
 	// These are guarded by the table's mutex.
 	cancelled bool
+	adopted   bool // a second sending has taken over its call
 	call      string
 	brokeAt   time.Time // zero while its connection lasts
 }
 
 func (f *flight) broken() bool { return !f.brokeAt.IsZero() }
+
+// repeats reports whether f is the second sending of its like, o. A network can
+// fail without a word to the host, which then never sees o break. So where
+// clients send again by themselves, it is enough that o came well before.
+func (f *flight) repeats(o *flight) bool {
+	return o.broken() || f.resends && o.resends && !o.cancelled && f.arrived.Sub(o.arrived) > togetherTime
+}
 
 // flights lets a later message find an earlier request: a cancellation by its
 // id, and a second sending, which has a new id, by what it asks for.
@@ -44,10 +56,10 @@ type flights struct {
 	all []*flight // oldest first
 }
 
-// begin enters f. If it has a sum, it is given a key: that of the broken
+// begin enters f. If it has a sum, it is given a key: that of the
 // request that it repeats, or else a new one.
 func (t *flights) begin(ctx context.Context, f *flight) {
-	f.landed = make(chan struct{})
+	f.arrived, f.landed = time.Now(), make(chan struct{})
 	if twin := t.enter(f, true); twin != nil {
 		patience, cancel := context.WithTimeout(ctx, noticeTime)
 		defer cancel()
@@ -74,8 +86,8 @@ func (t *flights) enter(f *flight, patient bool) (twin *flight) {
 	for i, o := range t.all {
 		switch {
 		case o == f || o.caller != f.caller || o.sum != f.sum || o.key == "":
-		case o.broken():
-			f.key, t.all = o.key, slices.Delete(t.all, i, i+1)
+		case f.repeats(o):
+			f.key, o.adopted, t.all = o.key, true, slices.Delete(t.all, i, i+1)
 			return nil
 		case patient:
 			twin = o
@@ -88,7 +100,7 @@ func (t *flights) enter(f *flight, patient bool) (twin *flight) {
 }
 
 // end notes that f is over, and reports whether it was cancelled. If it broke
-// instead, it is kept: its call runs on, and either message may still come.
+// instead, it stays in the table, since either message may still come.
 func (t *flights) end(f *flight, call string, broke bool) (cancelled bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -102,6 +114,13 @@ func (t *flights) end(f *flight, call string, broke bool) (cancelled bool) {
 		t.remove(broken[0])
 	}
 	return false
+}
+
+// adopted reports whether f has been sent again.
+func (t *flights) adopted(f *flight) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return f.adopted
 }
 
 // cancel interrupts a request, whose handler then stops its call. If the request

@@ -50,6 +50,37 @@ func TestWhichRequestsAreTheSame(t *testing.T) {
 	}
 }
 
+func TestABreakThatTheHostHasNotSeen(t *testing.T) {
+	for name, tc := range map[string]struct {
+		after         time.Duration
+		resends, same bool
+	}{
+		"sent again":                {2 * togetherTime, true, true},
+		"side by side":              {togetherTime - time.Millisecond, true, false},
+		"a client that never would": {2 * togetherTime, false, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var table flights
+			send := func() *flight {
+				f := &flight{sum: sha256.Sum256(nil), resends: tc.resends}
+				table.begin(t.Context(), f)
+				return f
+			}
+			first := send()
+			time.Sleep(tc.after)
+			second := send()
+			table.end(second, "call", false)
+			table.end(first, "call", true) // at last
+			if (second.key == first.key) != tc.same || table.adopted(first) != tc.same {
+				t.Errorf("%s: the keys are %q and %q", name, first.key, second.key)
+			}
+			if third := send(); tc.same && third.key == first.key {
+				t.Errorf("%s: a request that has had its answer was taken up once more", name)
+			}
+		})
+	}
+}
+
 func TestAnAmbiguousCancellationStopsNothing(t *testing.T) {
 	var table flights
 	x, y := fly(t, &table, "a", "1", "x"), fly(t, &table, "a", "1", "y")

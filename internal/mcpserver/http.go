@@ -33,6 +33,8 @@ type Request struct {
 	Machine func() string
 	// Skills returns that workspace's skills, fit to be shown.
 	Skills func() skill.Catalog
+	// Arena reads a call of one of Arena's tools, as the host's other doors do.
+	Arena func(tool string, args json.RawMessage) (ArenaCall, error)
 }
 
 // exchange is one HTTP request, as the SDK's handlers find it in their context.
@@ -40,6 +42,7 @@ type exchange struct {
 	Request
 	connection context.Context // ends when the client is gone
 	origin     origin
+	modern     bool // see modernRevision
 	cancelled  atomic.Bool
 }
 
@@ -85,7 +88,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, in Request) {
 		}
 	}
 
-	x := &exchange{Request: in, connection: r.Context(), origin: from}
+	x := &exchange{Request: in, connection: r.Context(), origin: from, modern: r.Header.Get(headerRevision) >= modernRevision}
 	// Arena's clients, and curl, neither ask for an event stream nor can read one.
 	transport := h.plain
 	if strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), "text/event-stream") {

@@ -44,10 +44,13 @@ var replySchema = func() *jsonschema.Schema {
 	return schema
 }()
 
-const resentNote = "[An identical request lost its connection a moment ago. This is that call; nothing was run again. To run it anew, send it once more.]"
+const (
+	resentNote    = "[An identical request came a moment ago, and had no answer yet. This is that call; nothing was run again. To run it anew, send it once more.]"
+	abandonedNote = "[It may have been stopped because that request's connection closed, which is how a client cancels.]"
+)
 
 func (h *Handler) result(ctx context.Context, o order, c call.Call) *mcp.CallToolResult {
-	if o.arena != "" {
+	if o.isArena {
 		return h.arenaResult(ctx, o, c)
 	}
 	about := h.subject(ctx, o, c)
@@ -57,6 +60,9 @@ func (h *Handler) result(ctx context.Context, o order, c call.Call) *mcp.CallToo
 	}
 	if c.Replayed && o.guessed {
 		r.Text = joinLines(r.Text, resentNote)
+		if c.Status == call.Stopped {
+			r.Text = joinLines(r.Text, abandonedNote)
+		}
 	}
 	var images []mcp.Content
 	if about.Status.Final() && !o.job.searches() {

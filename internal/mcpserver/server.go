@@ -29,8 +29,13 @@ const (
 	methodCallTool   = "tools/call"
 	methodCancelled  = "notifications/cancelled"
 
-	headerSession = "Mcp-Session-Id"
+	headerSession  = "Mcp-Session-Id"
+	headerRevision = "Mcp-Protocol-Version"
 )
+
+// modernRevision is the first in which a client cancels a request by closing its
+// stream, and sends a broken one again. Revisions are dates, so they sort as text.
+const modernRevision = "2026-07-28"
 
 // guidance is the part of the instructions that is true of every host.
 const guidance = "These tools work on the user's own computer, through farhand. " +

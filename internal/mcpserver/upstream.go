@@ -57,7 +57,7 @@ func (u *upstream) send(ctx context.Context, id int64, method string, params, re
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
-	req.Header.Set("Mcp-Protocol-Version", upstreamRevision)
+	req.Header.Set(headerRevision, upstreamRevision)
 	req.Header.Set(headerSession, u.session)
 	res, err := host.Send(req)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
