@@ -9,7 +9,9 @@
 // dies, whichever comes first.
 //
 // The package knows nothing of sandboxes: [Command.Launcher] can put the init
-// inside one. It is implemented for Linux.
+// inside one.
+//
+// On Windows the terminal is a pseudoconsole and the tree is a Job Object.
 package ptyexec
 
 import (
@@ -40,7 +42,7 @@ type Command struct {
 	// writer, or after a writer has failed, is discarded.
 	Stdout, Stderr io.Writer
 
-	// Grace is the time between SIGTERM and SIGKILL.
+	// Grace is the time between SIGTERM, or on Windows Ctrl-C, and the kill.
 	Grace time.Duration
 	// Launcher is a command line that runs this same executable, for instance
 	// inside a sandbox, and passes on descriptor 3 and any further arguments.
@@ -51,8 +53,11 @@ type Command struct {
 	Cgroup string
 	// CPUs, if set, are the numbers of the processors to run on.
 	CPUs []int
-	// MaxTasks, if set, lowers the command's RLIMIT_NPROC.
+	// MaxTasks, if set, lowers the command's RLIMIT_NPROC. On Windows it bounds
+	// the tree's processes.
 	MaxTasks int
+	// MaxMemory, if set, bounds the bytes that the tree may commit, on Windows alone.
+	MaxMemory int64
 }
 
 // Size is a terminal's size in characters.
