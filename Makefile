@@ -41,7 +41,7 @@ types: $(NODE_MODULES)
 # What -short leaves out is many times slower under the race detector, and runs without it.
 test-go: test-programs $(NODE_MODULES)
 	go test -race -short ./...
-	go test ./internal/command ./internal/termtext
+	go test ./internal/command ./internal/termtext ./internal/tunnel
 	go test -run TestNothingLeaks ./server
 
 test-unit: $(NODE_MODULES)

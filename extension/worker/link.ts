@@ -14,7 +14,7 @@ const idleMs = 120_000;
 const silenceMs = 3_000;
 const probeTimeoutMs = 5_000;
 /** How often an open connection asks where else the host can be found. */
-const learnMs = 20_000;
+const learnMs = 10_000;
 
 const browserName = location.protocol === 'moz-extension:' ? 'Firefox' : 'Chromium';
 

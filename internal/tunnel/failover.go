@@ -177,9 +177,9 @@ func (m *Manager) report(s *slot, now setback) {
 			s.since, s.delay = time.Now(), 0
 		}
 	})
-	switch {
-	case now.state == was.state, now.state == NotInstalled:
-	case now.state == Up:
+	switch now.state {
+	case was.state, NotInstalled:
+	case Up:
 		m.Log.Info(fmt.Sprintf("tunnel: %s is up at %s", s.name, url))
 	default:
 		m.Log.Warn(fmt.Sprintf("tunnel: %s is not up", s.name), "error", now.problem+"; "+now.next)

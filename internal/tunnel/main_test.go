@@ -41,7 +41,7 @@ func newRig(t *testing.T, settings string, adjust ...func(*tunnel.Options)) *rig
 	o := tunnel.Options{
 		Config: func() config.Config { return c }, Dir: t.TempDir(), Writable: func(string) bool { return false },
 		Relay: func() tunnel.RelayLink { return tunnel.RelayLink{} }, Serve: r.serve, Changed: func() {},
-		Log: slog.New(slog.DiscardHandler), Transport: r.World.Transport, Pace: tunneltest.Pace,
+		Log: slog.New(slog.DiscardHandler), Transport: r.Transport, Pace: tunneltest.Pace,
 	}
 	for _, f := range adjust {
 		f(&o)

@@ -14,6 +14,9 @@ import (
 )
 
 func TestProvidersComeUpAndLeaveNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
 	spare, err := net.Listen("tcp", "127.0.0.1:0")
 	ht.Must(t, err)
 	port := spare.Addr().(*net.TCPAddr).Port
@@ -57,6 +60,9 @@ func TestProvidersComeUpAndLeaveNothing(t *testing.T) {
 }
 
 func TestSetbacksNameTheNextStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
 	const named = "hostname = 'named.example.test'\n"
 	for _, c := range []struct {
 		provider       config.Provider
@@ -105,7 +111,7 @@ func TestSetbacksNameTheNextStep(t *testing.T) {
 
 func TestSurveyStartsNothing(t *testing.T) {
 	r := newRig(t, "")
-	ht.Must(t, os.Remove(filepath.Join(r.World.Dir, "bore")))
+	ht.Must(t, os.Remove(filepath.Join(r.Dir, "bore")))
 	r.Set("tailscale", "logged out")
 	r.Survey(t.Context())
 	for name, want := range map[config.Provider]tunnel.State{"bore": tunnel.NotInstalled, "tailscale": tunnel.NotLoggedIn, "cloudflared": tunnel.Off} {
@@ -119,9 +125,12 @@ func TestSurveyStartsNothing(t *testing.T) {
 }
 
 func TestNgrokHasNoLocalAPI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
 	for version, want := range map[string]string{"2": "\nweb_addr: false", "3": "agent:\n  web_addr: false"} {
 		r := newRig(t, "")
-		theirs, ours := filepath.Join(r.World.Dir, "ngrok.yml"), filepath.Join(r.Manager.Dir, "ngrok.yml")
+		theirs, ours := filepath.Join(r.Dir, "ngrok.yml"), filepath.Join(r.Manager.Dir, "ngrok.yml")
 		ht.WriteFile(t, theirs, fmt.Sprintf("version: %q\n", version))
 		r.start("ngrok")
 		r.reaches("ngrok", tunnel.Up)
