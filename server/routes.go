@@ -75,6 +75,8 @@ func (s *Server) api() *gin.Engine {
 	operator.GET("/mode", reply(s.getMode))
 	operator.PUT("/mode", reply(s.setMode))
 	operator.GET("/skills/:name", onBench(s, s.showSkill))
+	operator.GET("/plans", onBench(s, s.listPlans))
+	operator.GET("/plans/*path", onBench(s, s.showPlan))
 	operator.GET("/browse", onBench(s, browse))
 	operator.GET("/status", onBench(s, s.status))
 	operator.GET("/changes", reply(s.awaitChange))

@@ -27,6 +27,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/listen"
 	"github.com/farhand-dev/farhand/internal/notify"
 	"github.com/farhand-dev/farhand/internal/oauth"
+	"github.com/farhand-dev/farhand/internal/plan"
 	"github.com/farhand-dev/farhand/internal/quota"
 	"github.com/farhand-dev/farhand/internal/redact"
 	"github.com/farhand-dev/farhand/internal/skill"
@@ -71,6 +72,7 @@ type Server struct {
 	uploads *upload.Store
 	gateway *gateway.Gateway
 	agents  *agent.Service
+	plans   *plan.Service
 	calls   *call.Dispatcher
 	relay   *relay.Listener // nil without a relay
 	tunnels *tunnel.Manager
@@ -222,9 +224,10 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 	s.oauth = oauth.New(oauth.Options{DB: s.db, Auth: s.auth, Alert: s.alert})
 	s.uploads = upload.NewStore(state.Uploads())
 	s.agents = agent.New()
+	s.plans = &plan.Service{DB: s.db, Agents: s.agents, Changed: s.changes.advance}
 	s.tunnels = s.newTunnels()
 	s.calls, err = call.Open(call.Options{
-		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, StartTunnels: s.tunnels.Start, Gateway: s.gateway, Agents: s.agents},
+		Services: tool.Services{Quota: quota.Detect(), Uploads: s.uploads, Redactor: redactor, StartTunnels: s.tunnels.Start, Gateway: s.gateway, Agents: s.agents, Plans: s.plans},
 		Benches:  s.benches, DB: s.db, Dir: state.Calls(), Config: s.config.Get, DenyList: s.denyList,
 		Log: s.log, Changed: s.changes.advance, Alert: s.alert,
 	})

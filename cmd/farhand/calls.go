@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -107,6 +108,11 @@ func printCall(w io.Writer, c call.Call) error {
 		text := string(args[name])
 		_ = json.Unmarshal(args[name], &text) // all but strings stay JSON
 		section(name, text)
+	}
+	if a := c.Approval; a != nil && a.Plan != nil {
+		section("the plan", a.Plan.Text)
+		section("its tasks, as the host reads them", a.Plan.Tasks)
+		section("gates", cmp.Or(strings.Join(a.Plan.Gates, "\n"), "none"))
 	}
 	if a := c.Approval; a != nil && len(a.Changed) > 0 {
 		if a.ChangedMore {

@@ -1,6 +1,7 @@
 # The steps in the life of an implementer's worktree. worktree.go adds a line that
-# calls one, and sets MAIN (the workspace), NAME, BRANCH, BASE, TARGET and MESSAGE.
-# A step that declines prints why, and ends with exit code 3; 4 means that the branch is gone.
+# calls one, and sets MAIN (the workspace), NAME, BRANCH, BASE, TARGET, COMMIT, KEEP and MESSAGE.
+# A step that declines prints why, and ends with exit code 3; 4 means that the branch is gone,
+# and 5 that the workspace has moved on.
 set -eu -o pipefail
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 export GIT_OPTIONAL_LOCKS=0
@@ -91,8 +92,51 @@ combine() {
   git rev-parse HEAD
 }
 
-# land runs in the workspace, and moves it forward to COMMIT or does nothing at all.
+# seal commits, takes back any change to the file KEEP, and joins the user's latest
+# commit to the branch. It prints that commit, and the result.
+seal() {
+  on_target
+  commit
+  head=$(git -C "$MAIN" rev-parse HEAD)
+  git merge-base --is-ancestor "$BASE" "$head" || decline "the commit that it began from is no longer on ${TARGET#refs/heads/}"
+  from=$(git merge-base HEAD "$head")
+  if ! git diff --quiet "$from" HEAD -- ":(literal)$KEEP"; then
+    git restore -q --source="$from" --staged --worktree -- ":(literal)$KEEP"
+    git commit -q -m "Leave $KEEP as it was"
+  fi
+  if ! git merge -q --ff --no-edit -m "Merge ${TARGET#refs/heads/} into $BRANCH" "$head" >&2; then
+    git merge --abort || true
+    echo "it conflicts with newer commits; run git merge $head, resolve the conflicts, and commit" >&2
+    exit 1
+  fi
+  save
+  echo "$head"
+  git rev-parse HEAD
+}
+
+# inspect shows COMMIT, if that is still what is here once untracked files are removed.
+inspect() {
+  git clean -fdq
+  differing=$(git diff --name-only "$COMMIT" -- | list)
+  [ -z "$differing" ] || { echo "the checks changed tracked files, so they were not of the commit: $differing" >&2; exit 1; }
+  git diff --no-color --no-ext-diff --no-textconv --stat=120 --patch "$BASE" "$COMMIT"
+}
+
+# advance runs in the workspace, and is safe to repeat.
+advance() {
+  on_target
+  ! git merge-base --is-ancestor "$COMMIT" HEAD || exit 0
+  git merge-base --is-ancestor "$BASE" HEAD && git merge-base --is-ancestor HEAD "$COMMIT" || exit 5
+  forward
+}
+
 land() {
+  forward
+  git update-ref -d "refs/heads/$BRANCH" || true
+}
+
+# forward runs in the workspace, and moves it forward to COMMIT or does nothing at all.
+forward() {
   on_target
   for state in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG rebase-merge rebase-apply; do
     [ ! -e "$(git rev-parse --git-path $state)" ] || decline "the workspace is in the middle of a merge, rebase or the like"
@@ -107,5 +151,4 @@ land() {
     [ -w "$at" ] && { [ -d "$at" ] || [ -w "${at%/*}" ]; } || decline "it changes $file, which is read-only in the workspace"
   done < <(changed)
   said=$(git merge -q --ff-only --no-overwrite-ignore "$COMMIT" 2>&1) || decline "git refused: $(echo "$said" | sed -n 1,4p | tr -s '\n\t' ' ')"
-  git update-ref -d "refs/heads/$BRANCH" || true
 }

@@ -174,7 +174,7 @@ func (w *Worktree) stranded(cause error) string {
 }
 
 // step is one function of git.sh.
-type step struct{ name, title, message, commit string }
+type step struct{ name, title, message, commit, keep string }
 
 // declined is why a step did nothing.
 type declined string
@@ -202,7 +202,7 @@ func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, 
 	args, err := json.Marshal(map[string]any{
 		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "pty": false,
 		"env": map[string]string{
-			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit,
+			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit, "KEEP": s.keep,
 			"MESSAGE": cmp.Or(strings.TrimSpace(strings.ReplaceAll(s.message, "\x00", "")), "Work on "+w.Branch()),
 		},
 	})
@@ -212,7 +212,7 @@ func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, 
 	request := tool.Child{Tool: "run", Args: args}
 	if w.folder != nil {
 		request.Worktree = w.Name
-	} else if s.name != "land" { // any other would take the user's files for the worktree's
+	} else if s.name != "land" && s.name != "advance" { // any other would take the user's files for the worktree's
 		return tool.Ended{}, fmt.Errorf("the worktree %s is not open", w.Name)
 	}
 	child, err := env.Children.Call(ctx, request)

@@ -3,7 +3,6 @@ package block
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -39,13 +38,6 @@ func TestBundledSkillsTeachWhatParses(t *testing.T) {
 		}
 		r := Parse(text)
 		examples := strings.Count(text, "\n#farhand end ")
-		r.Problems = slices.DeleteFunc(r.Problems, func(p Problem) bool { // until that tool exists
-			awaited := strings.Contains(p.Message, `no tool "plan"`)
-			if awaited {
-				examples--
-			}
-			return awaited
-		})
 		if examples == 0 || len(r.Calls) != examples || len(r.Problems) > 0 {
 			t.Errorf("%s: %d calls from %d examples, and the problems %v", s.Name, len(r.Calls), examples, r.Problems)
 		}

@@ -33,6 +33,12 @@ func (d *Dispatcher) Approve(operator auth.Caller, id string, consent Consent) (
 			d.refuse(e, audit.Host, "its MCP server was removed or replaced while it waited. Make the call again")
 			return nil
 		}
+		if same, err := d.stillProposes(id, plan.Proposal); err != nil {
+			return err
+		} else if !same {
+			d.refuse(e, audit.Host, planChanged)
+			return nil
+		}
 		// The mode or the sandbox may have changed since it asked.
 		decision := d.decide(e.author, plan.Request)
 		if decision.Verdict == policy.Deny {

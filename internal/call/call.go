@@ -121,6 +121,8 @@ type Approval struct {
 	Prefix string `json:"prefix,omitempty"`
 	// MCP is the tool that the call is for, if it is an MCP server's.
 	MCP *policy.MCPTool `json:"mcp,omitempty"`
+	// Plan is the plan that the call would run, for the operator.
+	Plan *tool.Proposal `json:"plan,omitempty"`
 	// Changed names the files changed since the last approval, for the operator.
 	Changed     []string `json:"changed,omitempty"`
 	ChangedMore bool     `json:"changed_more,omitempty"`

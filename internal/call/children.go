@@ -42,7 +42,7 @@ func (cs children) caller(child tool.Child) auth.Caller {
 
 func (cs children) Call(ctx context.Context, child tool.Child) (tool.Ended, error) {
 	caller := cs.caller(child)
-	e, plan, err := cs.admit(ctx, caller, Request{Tool: child.Tool, Args: child.Args, ask: child.Ask, with: child.With})
+	e, plan, err := cs.admit(ctx, caller, Request{Tool: child.Tool, Args: child.Args, ask: child.Ask, confined: child.Confined, with: child.With})
 	if err != nil {
 		return tool.Ended{}, err
 	}

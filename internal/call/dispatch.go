@@ -40,8 +40,9 @@ type Request struct {
 	Wait time.Duration
 
 	// These are a child's; see [tool.Child].
-	ask  string
-	with any
+	ask      string
+	confined bool
+	with     any
 }
 
 // Dispatch makes a call, or finds the one that its key made before. An error
@@ -91,6 +92,7 @@ func (d *Dispatcher) prepare(caller auth.Caller, r *Request) (tool.Action, tool.
 		return nil, tool.Plan{}, err
 	}
 	plan, err := action.Plan(env)
+	plan.Confined = r.confined
 	return action, plan, err
 }
 
@@ -171,6 +173,9 @@ func (d *Dispatcher) admit(caller auth.Caller, r Request, action tool.Action, pl
 	e = d.newEntry(c, caller, action)
 	e.with = r.with
 	statements := append(d.insert(c, r, plan.Private, sum[:]), caller.Did("call", c.ID, decision.Reason))
+	if c.Status == Pending && plan.Proposal != nil {
+		statements = append(statements, propose(c.ID, plan.Proposal))
+	}
 	if c.Status == Denied {
 		statements = append(statements, audit.Host.Did("deny", c.ID, decision.Reason))
 	}

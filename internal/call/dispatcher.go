@@ -79,7 +79,7 @@ func Open(o Options) (*Dispatcher, error) {
 // record, for the next host.
 func (d *Dispatcher) Close() {
 	d.admission.Lock()
-	d.cancel(stop("stopped, because the host was shut down"))
+	d.cancel(shutDown)
 	d.admission.Unlock()
 	d.workers.Wait()
 	d.storeFinished()

@@ -27,7 +27,9 @@ func (d *Dispatcher) Get(ctx context.Context, caller auth.Caller, id string, fro
 	e.await(waiting, func(s Status) bool { return s != from })
 	c := e.view()
 	if c.Args, err = d.loadArgs(id); err == nil && c.Approval != nil && caller.Operator {
-		c.Approval, err = d.withChanges(ctx, c)
+		if c.Approval, err = d.withChanges(ctx, c); err == nil {
+			c.Approval.Plan, err = d.proposal(id)
+		}
 	}
 	return c, err
 }

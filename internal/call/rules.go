@@ -34,8 +34,8 @@ func (consent Consent) rule(c Call, r policy.Request) (*policy.Rule, error) {
 		return nil, fault.Invalid(`"prefix" goes with the scope "prefix"`)
 	case consent.Scope == "" || consent.Scope == "once":
 		return nil, nil
-	case r.Effect == policy.Expose:
-		return nil, fault.Invalid("no rule can start a tunnel; approve call %s once instead", c.ID)
+	case r.Effect.AlwaysAsks():
+		return nil, fault.Invalid("no rule can start a tunnel or a plan; approve call %s once instead", c.ID)
 	case r.MCP != nil:
 		return consent.mcpRule(c, *r.MCP)
 	case consent.Scope == "hour":

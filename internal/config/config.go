@@ -38,6 +38,7 @@ type Config struct {
 	Undo    Undo    `toml:"undo"`
 	Limits  Limits  `toml:"limits"`
 	Agents  Agents  `toml:"agents"`
+	Plans   Plans   `toml:"plans"`
 }
 
 // Relay says which relay the host dials.
@@ -129,6 +130,7 @@ func Default() Config {
 		Relay:  Relay{HTTP: true},
 		Tunnel: defaultTunnel(),
 		Agents: defaultAgents(),
+		Plans:  Plans{CheckTime: Duration(10 * time.Minute)},
 		Undo:   Undo{FileSize: 100 << 20, StoreSize: 10 << 30},
 		Limits: Limits{
 			TextChars:    8000,

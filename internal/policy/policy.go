@@ -23,6 +23,8 @@ const (
 	Input                 // types into a process
 	Restore               // the operator's own undo
 	Expose                // lets other machines reach the host
+	Direct                // has agents carry out a plan
+	Resume                // goes on with a plan that was approved
 )
 
 // Need is something that the sandbox withholds.
@@ -56,6 +58,8 @@ type Request struct {
 	MCP      *MCPTool      // of a run that is a call to an MCP server
 	// SparesWorkspace marks a read-only run, or a write to the scratch folder.
 	SparesWorkspace bool
+	// Confined keeps a run in the sandbox even in trusted mode, if there is one.
+	Confined bool
 }
 
 // ChangesWorkspace reports whether a request that runs in this mode might.
@@ -93,6 +97,9 @@ type Policy struct {
 func (p Policy) Decide(r Request) Decision {
 	if r.Effect == Expose {
 		return decideExposure(p.Mode, r)
+	}
+	if r.Effect == Direct || r.Effect == Resume {
+		return decidePlan(p.Mode, r)
 	}
 	if r.MCP != nil {
 		return p.decideMCP(r)
@@ -152,7 +159,7 @@ func byMode(mode config.Mode, sandboxed bool, r Request) Decision {
 			d.Verdict, d.Reason = Ask, reason+", where it cannot be kept read-only"
 		}
 	case mode == config.Trusted:
-		d.Bare = r.Effect != Write
+		d.Bare = r.Effect != Write && (d.Bare || !r.Confined)
 	case mode == config.Readonly && len(d.Needs) > 0:
 		d.Verdict, d.Reason = Deny, reason+", and the host is in readonly mode"
 	case mode == config.Readonly && r.Effect == Write && !r.SparesWorkspace:

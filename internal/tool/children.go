@@ -25,6 +25,8 @@ type Child struct {
 	Readonly bool
 	// Worktree, if set, names the open worktree that it has for a workspace.
 	Worktree string
+	// Confined keeps a run in the sandbox even in trusted mode, if there is one.
+	Confined bool
 	// Ask, if set, is why it waits for the operator whatever the mode and the rules.
 	Ask string
 	// With is handed to its tool, as [Env.With].

@@ -27,6 +27,7 @@ type Services struct {
 	Redactor     *redact.Redactor
 	StartTunnels func([]config.Provider) error
 	Agents       Agents
+	Plans        Plans
 }
 
 // Env is the world as one call sees it.

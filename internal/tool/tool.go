@@ -25,7 +25,7 @@ import (
 
 // All returns every tool, in the order that a model is taught them.
 func All() []*Tool {
-	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, agentTool, skillTool, mcpTool}
+	return []*Tool{runTool, jobTool, readTool, writeTool, editTool, searchTool, agentTool, planTool, skillTool, mcpTool}
 }
 
 // Tool is a kind of call.
@@ -78,6 +78,8 @@ type Plan struct {
 	// under limits.running_calls, where it could shut its own children out. Its
 	// output is a transcript, which its final text leaves out.
 	Delegates bool
+	// Proposal, if set, is shown to the operator, whose approval is for no other.
+	Proposal *Proposal
 }
 
 // declare completes t with the schema of A, whose fields are its arguments.

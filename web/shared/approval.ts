@@ -77,11 +77,12 @@ export class ApprovalCard {
     if (!approval) return fill(this.#placeholder, `This call is ${status}, so there is nothing to decide.`);
 
     const shown = { ...(approval.mcp && { program: approval.mcp.program }), ...spellOut(tool, args, job) };
-    this.#placeholder.replaceWith(plan(tool, shown), ...changedFiles(approval));
+    this.#placeholder.replaceWith(plan(tool, shown), ...proposal(approval), ...changedFiles(approval));
     const approve = this.#button('Approve', () => this.#settle(approve, 'approve', { scope: 'once' }));
     approve.classList.add('primary');
     this.#footer.prepend(approve);
-    if (tool !== 'tunnel') this.#footer.after(this.#standingChoices(approval)); // No rule can start one.
+    // No rule can start a tunnel or a plan.
+    if (tool !== 'tunnel' && tool !== 'plan') this.#footer.after(this.#standingChoices(approval));
   }
 
   #standingChoices({ needs, prefix, mcp }: Approval): HTMLElement {
@@ -162,6 +163,18 @@ function spellOut(tool: string, args: Record<string, unknown>, job?: Call): Reco
   if (job) return { job: job.summary, ...args };
   if (tool !== 'run') return args;
   return { ...('script' in args && { interpreter: 'bash' }), cwd: '(the workspace)', ...args };
+}
+
+/** A plan's call only names its file, so the host adds what that said. */
+function proposal({ plan }: Approval): HTMLElement[] {
+  if (!plan) return [];
+  const part = (title: string, text: string) =>
+    h('div', { class: 'plan' }, h('p', { class: 'muted' }, title), h('pre', null, visibleText(text)));
+  return [
+    part('The plan', plan.text),
+    part('Its tasks, as the host reads them', plan.tasks),
+    part('Gates', plan.gates.join('\n') || 'none'),
+  ];
 }
 
 function changedFiles({ changed, changed_more }: Approval): HTMLElement[] {

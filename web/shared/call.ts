@@ -41,6 +41,7 @@ export interface Approval {
   prefix?: string;
   mcp?: McpTool;
   /** The files changed since the last approval. Only the operator's request for this one call has them. */
+  plan?: { text: string; tasks: string; gates: string[] };
   changed?: string[] | null;
   changed_more?: boolean;
 }

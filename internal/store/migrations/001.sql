@@ -99,7 +99,16 @@ CREATE INDEX calls_kept ON calls (seq, stored_bytes, created_at, status) WHERE e
 CREATE TABLE call_args (
     call_id TEXT PRIMARY KEY REFERENCES calls (id) ON DELETE CASCADE,
     args    TEXT NOT NULL, -- as the audit shows them
+    proposal TEXT NOT NULL DEFAULT 'null', -- JSON: the plan that the operator was asked about
     frozen  TEXT           -- exactly as they will run, while the call is pending
+) STRICT;
+
+-- A plan as it was last approved, with its progress and evidence.
+CREATE TABLE plans (
+    workspace TEXT NOT NULL REFERENCES workspaces,
+    path      TEXT NOT NULL,
+    record    TEXT NOT NULL, -- JSON; described in internal/plan
+    PRIMARY KEY (workspace, path)
 ) STRICT;
 
 CREATE TABLE audit (

@@ -1,0 +1,17 @@
+package policy
+
+import "github.com/farhand-dev/farhand/internal/config"
+
+// AlwaysAsks reports whether neither a rule nor trusted mode can speak for the operator in this.
+func (e Effect) AlwaysAsks() bool { return e == Expose || e == Direct }
+
+// decidePlan lets a plan go on only under the approval that it was begun with.
+func decidePlan(mode config.Mode, r Request) Decision {
+	switch {
+	case mode == config.Readonly || r.Readonly:
+		return Decision{Verdict: Deny, Reason: "a plan changes the workspace, and this caller may only read it"}
+	case r.Effect == Resume:
+		return Decision{Reason: "the user approved this plan before the host ended"}
+	}
+	return Decision{Verdict: Ask, Reason: "a plan runs only as the user has read it, and its work is merged"}
+}
