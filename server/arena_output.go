@@ -15,10 +15,15 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/output"
+	"github.com/farhand-dev/farhand/internal/redact"
 )
 
-// arenaChunk is the most output that one event of a stream holds.
-const arenaChunk = 4096
+const (
+	// arenaChunk is the most output that one event of a stream holds.
+	arenaChunk = 4096
+	// longestSecret is how much is read beyond a cut, so that a secret across it is known.
+	longestSecret = 8 << 10
+)
 
 // outputHead returns the start of one of a run's streams, which has size bytes,
 // and whether the rest was cut off.
@@ -27,25 +32,58 @@ func (s *Server) outputHead(c *gin.Context, x execution, stderr bool, size int64
 	if err != nil {
 		return "", false, err
 	}
-	head := make([]byte, min(size, x.maxOutput))
-	n, err := stream.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, output.ErrDropped) {
-		return "", false, err
+	head := s.newMaskedHead(stream.Log, x.maxOutput)
+	text, err = head.upTo(size, x.Status.Final())
+	return text, head.cut, err
+}
+
+// A maskedHead reads the start of a log for a model: masked, and then cut to a
+// limit between two characters.
+type maskedHead struct {
+	log    *output.Log
+	masker *redact.Stream
+	read   int64  // of the log
+	most   int64  // that is read of it
+	room   int64  // for more text
+	rest   string // the start of a character
+	cut    bool   // something was left out, so nothing more is given
+}
+
+func (s *Server) newMaskedHead(log *output.Log, limit int64) *maskedHead {
+	return &maskedHead{log: log, masker: s.calls.Redactor.NewStream(), most: limit + longestSecret, room: limit}
+}
+
+// upTo returns the text that follows the last, as far as an offset, which may be the log's end.
+func (h *maskedHead) upTo(offset int64, end bool) (string, error) {
+	data := make([]byte, min(offset, h.most)-h.read)
+	n, err := h.log.ReadAt(data, h.read)
+	if n < len(data) && !errors.Is(err, output.ErrDropped) {
+		return "", err
 	}
-	if cut = int64(n) < size; cut || !x.Status.Final() {
-		n = wholeCharacters(head[:n])
+	h.read += int64(n)
+	h.cut = h.read < offset
+	text := h.rest + h.masker.Add(string(data[:n]))
+	if end && !h.cut {
+		text += h.masker.End()
 	}
-	return string(head[:n]), cut, nil
+	if int64(len(text)) > h.room {
+		text, h.cut = text[:h.room], true
+	}
+	if h.cut || !end {
+		whole := wholeCharacters([]byte(text))
+		text, h.rest = text[:whole], text[whole:]
+	}
+	h.room -= int64(len(text))
+	return text, nil
 }
 
 // outputTail returns the last characters of one of a call's streams, masked as for a model.
 func (s *Server) outputTail(c *gin.Context, id string, stderr bool, characters int) (string, error) {
-	const lead = 8 << 10 // so that a secret which begins before the tail is known
 	stream, err := s.calls.Output(callerOf(c), id, stderr)
 	if err != nil {
 		return "", err
 	}
-	from, to := stream.Span(max(0, stream.Size()-int64(characters*utf8.UTFMax+lead)))
+	from, to := stream.Span(max(0, stream.Size()-int64(characters*utf8.UTFMax+longestSecret)))
 	if to < stream.Size() {
 		from, to = stream.Span(to)
 	}
@@ -124,11 +162,11 @@ func (s *Server) streamRun(c *gin.Context, x execution, events *eventWriter, std
 		return nil, err
 	}
 	var pumps sync.WaitGroup
-	var sent [2]int64
+	heads := [2]*maskedHead{s.newMaskedHead(stdout.Log, x.maxOutput), s.newMaskedHead(stderr.Log, x.maxOutput)}
 	var errs [2]error
 	ctx := c.Request.Context()
-	pumps.Go(func() { sent[0], errs[0] = pumpOutput(ctx, events, "stdout", stdout.Log, x.maxOutput) })
-	pumps.Go(func() { sent[1], errs[1] = pumpOutput(ctx, events, "stderr", stderr.Log, x.maxOutput) })
+	pumps.Go(func() { errs[0] = pumpOutput(ctx, events, "stdout", heads[0]) })
+	pumps.Go(func() { errs[1] = pumpOutput(ctx, events, "stderr", heads[1]) })
 	pumps.Wait()
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
@@ -139,37 +177,29 @@ func (s *Server) streamRun(c *gin.Context, x execution, events *eventWriter, std
 	r := x.outcome()
 	return gin.H{
 		"type": "exit", "exit_code": r.ExitCode, "duration_sec": r.DurationSec, "stdout_bytes": r.StdoutBytes, "stderr_bytes": r.StderrBytes,
-		"truncated": sent[0] < r.StdoutBytes || sent[1] < r.StderrBytes, "timed_out": x.Status == call.Timeout, "error": r.Error, "request_id": x.requestID,
+		"truncated": heads[0].cut || heads[1].cut, "timed_out": x.Status == call.Timeout, "error": r.Error, "request_id": x.requestID,
 	}, nil
 }
 
-// pumpOutput sends up to limit bytes of a log, cut only between characters, and returns how many.
-func pumpOutput(ctx context.Context, events *eventWriter, kind string, log *output.Log, limit int64) (sent int64, err error) {
-	buf := make([]byte, arenaChunk)
-	for seen := int64(0); seen < limit; {
-		if err := log.Wait(ctx, seen); err != nil {
-			return sent, err
+// pumpOutput sends a log's head as it comes.
+func pumpOutput(ctx context.Context, events *eventWriter, kind string, head *maskedHead) error {
+	for ended := false; !ended && !head.cut; {
+		if err := head.log.Wait(ctx, head.read); err != nil {
+			return err
 		}
-		closed := log.Closed() // first: if it is, the size below is final
-		size := log.Size()
-		n, err := log.ReadAt(buf[:min(size-sent, limit-sent, arenaChunk)], sent)
-		dropped := errors.Is(err, output.ErrDropped)
-		if err != nil && !dropped {
-			return sent, err
-		}
-		seen = sent + int64(n)
-		ended := closed && seen == size
-		if !ended {
-			n = wholeCharacters(buf[:n])
-		}
-		if n > 0 {
-			if err := events.send(gin.H{"type": kind, "data": string(buf[:n]), "bytes": n}); err != nil {
-				return sent, err
+		ended = head.log.Closed() // first: if it is, the size below is final
+		text, err := head.upTo(head.log.Size(), ended)
+		for err == nil && text != "" {
+			n := len(text)
+			if n > arenaChunk {
+				n = wholeCharacters([]byte(text[:arenaChunk]))
 			}
+			err = events.send(gin.H{"type": kind, "data": text[:n], "bytes": n})
+			text = text[n:]
 		}
-		if sent += int64(n); ended || dropped {
-			break
+		if err != nil {
+			return err
 		}
 	}
-	return sent, nil
+	return nil
 }

@@ -130,17 +130,17 @@ func openStream(c *ht.Client, body string) (*http.Response, func() ht.Args) {
 func TestArenaStreamOutlivesItsClient(t *testing.T) {
 	h := startHost(t, "")
 	const body = `{"request_id":"r2","max_output":9002,"timeout":9999,
-		"cmd":"printf 'a\\342\\202'; until [ -e go ]; do sleep 0.02; done; printf '\\254'; echo oh >&2; yes € | tr -d '\\n' | head -c 30000"}`
+		"cmd":"printf '>\\342\\202'; until [ -e go ]; do sleep 0.02; done; printf '\\254'; echo oh >&2; yes € | tr -d '\\n' | head -c 30000"}`
 	res, next := openStream(h.agent, body)
 	meta, start, first := next(), next(), next()
 	res.Body.Close()
 	if res.Header.Get("Content-Type") != "application/x-ndjson" || res.Header.Get("X-Arena-Request-Id") != "r2" || res.Header.Get("Cache-Control") != "no-cache" ||
 		!includes(meta, ht.Args{"type": "meta", "timeout": 600.0, "cwd": h.Workspace}) || start["pid"] == 0.0 ||
-		!includes(first, ht.Args{"type": "stdout", "data": "a", "bytes": 1.0}) {
+		!includes(first, ht.Args{"type": "stdout", "data": ">", "bytes": 1.0}) {
 		t.Fatalf("the stream began %v %v %v %v", res.Header, meta, start, first)
 	}
 	expectJSON(t, h.agent.Raw("GET", "/v1/ps", ""), 200, fmt.Sprintf(`{"count":1,"processes":[{"request_id":"r2","pid":%.0f}]}`, start["pid"]))
-	expectJSON(t, h.agent.Raw("GET", "/v1/exec/status?request_id=r2", ""), 200, `{"status":"running","stdout":"a","exit_code":null}`)
+	expectJSON(t, h.agent.Raw("GET", "/v1/exec/status?request_id=r2", ""), 200, `{"status":"running","stdout":">","exit_code":null}`)
 
 	res, next = openStream(h.agent, body)
 	defer res.Body.Close()
@@ -152,7 +152,7 @@ func TestArenaStreamOutlivesItsClient(t *testing.T) {
 			t.Fatalf("an event of %d bytes is too long, or has a broken character", len(data))
 		}
 	}
-	if got["stdout"] != "a"+strings.Repeat("€", 3000) || got["stderr"] != "oh\n" ||
+	if got["stdout"] != ">"+strings.Repeat("€", 3000) || got["stderr"] != "oh\n" ||
 		!includes(event, ht.Args{"exit_code": 0.0, "stdout_bytes": 30004.0, "truncated": true, "timed_out": false, "error": nil, "request_id": "r2"}) {
 		t.Errorf("%d bytes of stdout, the stderr %q, and then %v", len(got["stdout"]), got["stderr"], event)
 	}

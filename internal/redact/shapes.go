@@ -72,7 +72,7 @@ var shapes = [...]shape{
 	{"Authorization: token ", "bearer", labelled(credential, 16)},
 	{"Basic ", password, basicAuth},
 	{"://", password, urlPassword},
-	{"PRIVATE KEY", privateKey, keyBlock},
+	{keyMarker, privateKey, keyBlock},
 }
 
 // A class is a set of bytes.
