@@ -87,8 +87,5 @@ func (s *Server) arenaEdit(c *gin.Context) (gin.H, error) {
 	if err != nil {
 		return nil, err
 	}
-	if edit.ErrorStatus == http.StatusInternalServerError { // the tool gives no code to text that does not match
-		return nil, fault.New(http.StatusBadRequest, "not_changed", "%s", edit.Text)
-	}
 	return gin.H{"ok": true, "path": shown, "text": edit.Text, "request_id": id, "call_id": edit.ID}, edit.Failure()
 }

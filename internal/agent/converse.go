@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"time"
 	"unicode"
@@ -64,7 +64,7 @@ func (s *Session) converse(ctx context.Context, env *tool.Env, runner Runner, ta
 		case reply.Cut:
 			message = strings.TrimSpace(message + "\n\n" + cutNote)
 		case text == "" && reply.Final:
-			return Report{}, errors.New("the subagent ended without a report")
+			return Report{}, fault.New(http.StatusUnprocessableEntity, "no_report", "the subagent ended without a report")
 		case text == "":
 			message = emptyNote
 		case message == "":
@@ -72,7 +72,7 @@ func (s *Session) converse(ctx context.Context, env *tool.Env, runner Runner, ta
 			return s.report, nil
 		}
 	}
-	return Report{}, fmt.Errorf("the subagent had not reported after %d turns (agents.turns) and was ended; give it a smaller task", limits.Turns)
+	return Report{}, fault.New(http.StatusUnprocessableEntity, "no_report", "the subagent had not reported after %d turns (agents.turns) and was ended; give it a smaller task", limits.Turns)
 }
 
 // hands makes the calls of one agent.
@@ -110,7 +110,7 @@ func (h *hands) answer(ctx context.Context, reply block.Result) string {
 func (h *hands) call(ctx context.Context, c block.Call) (tool.Ended, error) {
 	if limit := h.env.Config.Agents.Children; c.Tool == "agent" {
 		if h.agents++; h.agents > int(limit) {
-			return tool.Ended{}, fmt.Errorf("one agent may start %d others (agents.children); do this task yourself", limit)
+			return tool.Ended{}, fault.New(http.StatusTooManyRequests, "too_many_agents", "one agent may start %d others (agents.children); do this task yourself", limit)
 		}
 	}
 	return h.env.Children.Call(ctx, tool.Child{Tool: c.Tool, Args: c.Args, Readonly: h.place.Readonly, Worktree: h.place.Worktree})

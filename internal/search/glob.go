@@ -1,12 +1,13 @@
 package search
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 const maxGlob = 1000
@@ -17,7 +18,7 @@ type globs struct{ include, exclude []string }
 
 func parseGlobs(list string) (g globs, err error) {
 	if len(list) > maxGlob {
-		return g, fmt.Errorf("glob is longer than %d bytes; use a shorter one", maxGlob)
+		return g, fault.Invalid("glob is longer than %d bytes; use a shorter one", maxGlob)
 	}
 	for _, glob := range splitGlobs(strings.ReplaceAll(list, ", ", ",")) {
 		glob, excluded := strings.CutPrefix(strings.TrimSpace(glob), "!")
@@ -27,7 +28,7 @@ func parseGlobs(list string) (g globs, err error) {
 		switch {
 		case glob == "":
 		case !doublestar.ValidatePattern(glob):
-			return g, fmt.Errorf("the glob %q has a bracket or brace without its partner; write it like *.{ts,tsx} or src/**/*.go", glob)
+			return g, fault.Invalid("the glob %q has a bracket or brace without its partner; write it like *.{ts,tsx} or src/**/*.go", glob)
 		case excluded:
 			g.exclude = append(g.exclude, glob)
 		default:

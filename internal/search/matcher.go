@@ -2,14 +2,13 @@ package search
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/redact"
 )
 
@@ -36,15 +35,15 @@ type clue struct {
 func compile(pattern string) (*matcher, error) {
 	switch pattern = strings.TrimRight(pattern, "\r\n"); {
 	case pattern == "":
-		return nil, errors.New("pattern is empty; give a regular expression to look for")
+		return nil, fault.Invalid("pattern is empty; give a regular expression to look for")
 	case len(pattern) > maxPattern:
-		return nil, fmt.Errorf("pattern is longer than %d bytes; look for a part of it", maxPattern)
+		return nil, fault.Invalid("pattern is longer than %d bytes; look for a part of it", maxPattern)
 	case strings.Contains(pattern, "\n"):
-		return nil, errors.New("pattern has several lines, but is matched against one line at a time; look for one of them, or join them with |")
+		return nil, fault.Invalid("pattern has several lines, but is matched against one line at a time; look for one of them, or join them with |")
 	}
 	re, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, fmt.Errorf(`pattern is not a regular expression (%w); put \ before a literal ( [ { * + or ?, and use no lookaround or backreference`, err)
+		return nil, fault.Invalid(`pattern is not a regular expression (%v); put \ before a literal ( [ { * + or ?, and use no lookaround or backreference`, err)
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {

@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 // Place is a character of a text. Both numbers count from 1.
@@ -57,7 +58,7 @@ func seek(r *bufio.Reader, to Place) error {
 			if !inLine {
 				line--
 			}
-			return fmt.Errorf("offset %d is past the end: the last line is %d", to.Line, line)
+			return fault.Invalid("offset %d is past the end: the last line is %d", to.Line, line)
 		}
 		if err = unlessEOF(err); err != nil {
 			return err
@@ -78,7 +79,7 @@ func seek(r *bufio.Reader, to Place) error {
 		if column += len(part); err != nil {
 			return err
 		} else if ended {
-			return fmt.Errorf("column %d is past the end of line %d, which has %d characters", to.Column, to.Line, column-1)
+			return fault.Invalid("column %d is past the end of line %d, which has %d characters", to.Column, to.Line, column-1)
 		}
 	}
 	return nil

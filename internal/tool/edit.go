@@ -46,7 +46,7 @@ func (a *editArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	var change textfile.Change
 	err = env.Workspace.Update(env.Caller, at, func(data []byte) (_ []byte, err error) {
 		if change, err = a.replace(ctx, data, env.Mask); err != nil {
-			return nil, fmt.Errorf("%s was not changed: %w", at, err)
+			return nil, notChanged(at, err)
 		}
 		return change.Data, context.Cause(ctx)
 	})

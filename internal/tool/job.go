@@ -98,7 +98,7 @@ func (a *jobArgs) Do(ctx context.Context, env *Env) (Result, error) {
 	}
 	pattern, err := regexp.Compile(a.Grep)
 	if err != nil {
-		return Result{}, fmt.Errorf("grep is not a regular expression: %w", err)
+		return Result{}, fault.Invalid("grep is not a regular expression: %v", err)
 	}
 	if err := a.act(ctx, job); err != nil {
 		return Result{}, err

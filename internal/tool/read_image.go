@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
@@ -58,7 +59,7 @@ func mediaType(f io.ReaderAt) string {
 func (p picture) show(env *Env, f io.Reader, at workspace.Location, size int64) (Result, error) {
 	about := fmt.Sprintf("%s: %s, %d×%d, %s", at, p.mediaType, p.Width, p.Height, count(size, "byte"))
 	if size > maxImage {
-		return Result{}, fmt.Errorf("%s. Images over %d MiB are not shown; scale a copy down into $SCRATCH and read that", about, maxImage>>20)
+		return Result{}, fault.New(http.StatusRequestEntityTooLarge, "too_large", "%s. Images over %d MiB are not shown; scale a copy down into $SCRATCH and read that", about, maxImage>>20)
 	}
 	data, err := io.ReadAll(io.LimitReader(f, size))
 	if err != nil {

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -63,7 +64,7 @@ func (a *writeArgs) Do(ctx context.Context, env *Env) (Result, error) {
 		return Result{}, err
 	}
 	if err := refuseMaskOverValue(ctx, env, at, content); err != nil {
-		return Result{}, fmt.Errorf("%s was not changed: %w", at, err)
+		return Result{}, cmp.Or(context.Cause(ctx), notChanged(at, err))
 	}
 	if _, err := os.Lstat(at.Path()); a.Create && err == nil {
 		return Result{}, fault.New(http.StatusConflict, "exists", "%s exists, so nothing was written; edit it, or write it without create", at)
@@ -116,7 +117,12 @@ func (t *writeTarget) plan(env *Env, verb, path string) Plan {
 func (t *writeTarget) locate(env *Env, path string) (workspace.Location, error) {
 	at, err := env.Workspace.LocateFile(path)
 	if err == nil && t.scratchOnly && !at.Scratch {
-		return workspace.Location{}, fmt.Errorf("%s no longer leads into $SCRATCH, so nothing was written; make the call again", path)
+		return workspace.Location{}, fault.New(http.StatusConflict, "file_changing", "%s no longer leads into $SCRATCH, so nothing was written; make the call again", path)
 	}
 	return at, err
+}
+
+// notChanged is the error for a change that does not fit the file as it is.
+func notChanged(at workspace.Location, why error) error {
+	return fault.New(http.StatusBadRequest, "not_changed", "%s was not changed: %v", at, why)
 }
