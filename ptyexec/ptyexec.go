@@ -9,7 +9,10 @@
 // dies, whichever comes first.
 //
 // The package knows nothing of sandboxes: [Command.Launcher] can put the init
-// inside one.
+// inside one, and [Command.Wrapper] the command alone.
+//
+// On macOS no process can adopt orphans, so the init keeps track of them by
+// their sessions and by a variable that it adds, PTYEXEC_INIT.
 //
 // On Windows the terminal is a pseudoconsole and the tree is a Job Object.
 package ptyexec
@@ -48,6 +51,10 @@ type Command struct {
 	// inside a sandbox, and passes on descriptor 3 and any further arguments.
 	// If empty, the executable is run directly.
 	Launcher []string
+	// Wrapper is like Launcher, but stands between the init and the command. It is
+	// for a sandbox in which the command could kill its init. It must replace
+	// itself with the executable, and does not see Env. Windows has none.
+	Wrapper []string
 
 	// Cgroup, if set, is the directory of a version 2 cgroup to start in.
 	Cgroup string

@@ -1,8 +1,6 @@
 package ptyexec
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,68 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-type buffer struct {
-	mu sync.Mutex
-	b  bytes.Buffer
-}
-
-func (b *buffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.b.Write(p)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return strings.ReplaceAll(b.b.String(), "\r\n", "\n")
-}
-
-func terminal() Command { return Command{Terminal: &Size{Cols: 120, Rows: 40}} }
-
-func start(t *testing.T, c Command, script string) (*Process, *buffer) {
-	t.Helper()
-	out := new(buffer)
-	c.Argv, c.Dir, c.Env = []string{"bash", "-c", script}, t.TempDir(), append(os.Environ(), "TERM=xterm")
-	c.Stdout, c.Grace = out, 200*time.Millisecond
-	p, err := Start(c)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		p.Stop()
-		<-p.Done()
-	})
-	return p, out
-}
-
-func wait(t *testing.T, p *Process) Exit {
-	t.Helper()
-	exit, err := p.Wait()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return exit
-}
-
-func until(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
 
 func TestOutputAndExitCode(t *testing.T) {
 	withStdin := terminal()
@@ -100,16 +41,6 @@ func TestOutputAndExitCode(t *testing.T) {
 	}
 }
 
-func TestStartFailures(t *testing.T) {
-	if _, err := Start(Command{Argv: []string{"no-such-program"}, Env: os.Environ()}); !errors.Is(err, ErrNotFound) {
-		t.Errorf("a missing program gave %v", err)
-	}
-	_, err := Start(Command{Argv: []string{"true"}, Launcher: []string{"sh", "-c", "echo no room >&2"}})
-	if err == nil || err.Error() != "no room" {
-		t.Errorf("a failing launcher gave %v", err)
-	}
-}
-
 func TestWholeTreeEnds(t *testing.T) {
 	const stubborn = `setsid bash -c 'trap "" TERM HUP; echo $$ > pid; exec sleep 60' & until test -s pid; do sleep 0.01; done; cat pid; `
 	for name, end := range map[string]func(*Process){
@@ -133,45 +64,6 @@ func TestWholeTreeEnds(t *testing.T) {
 				t.Errorf("leftovers are %q", exit.Leftovers)
 			}
 		})
-	}
-}
-
-func TestTyping(t *testing.T) {
-	p, out := start(t, terminal(), "stty -echo; echo ready; read -r line; echo ${#line}; stty size; wc -c")
-	until(t, "the prompt", func() bool { return out.String() == "ready\n" })
-	if p.Echoes() {
-		t.Error("Echoes with echo off")
-	}
-	resized := p.Resize(Size{Cols: 90, Rows: 30})
-	_, begun := p.Input(t.Context(), []byte(strings.Repeat("k", 3000)))
-	_, typed := p.Input(t.Context(), []byte(strings.Repeat("k", 6000)+"\nabc"))
-	if err := errors.Join(resized, begun, typed, p.CloseInput(t.Context())); err != nil {
-		t.Fatal(err)
-	}
-	wait(t, p)
-	if want := "ready\n9000\n30 90\n3\n"; out.String() != want {
-		t.Errorf("got %q, want %q", out, want)
-	}
-}
-
-func TestTypePressesEnter(t *testing.T) {
-	p, out := start(t, terminal(), "stty raw -echo; printf ready; head -c 2 | od -An -c")
-	until(t, "the prompt", func() bool { return out.String() == "ready" })
-	if _, err := p.Type(t.Context(), []byte("y\n")); err != nil {
-		t.Fatal(err)
-	}
-	wait(t, p)
-	if !strings.Contains(out.String(), `y  \r`) {
-		t.Errorf("got %q", out)
-	}
-}
-
-func TestInputGivesUpWithItsContext(t *testing.T) {
-	p, _ := start(t, Command{OpenStdin: true}, "sleep 60")
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	if n, err := p.Input(ctx, make([]byte, 1<<22)); n == 1<<22 || !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("Input returned %d, %v", n, err)
 	}
 }
 

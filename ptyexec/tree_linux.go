@@ -15,19 +15,6 @@ import (
 // tick is the unit of processor time in /proc, fixed by Linux's ABI.
 const tick = 10 * time.Millisecond
 
-// process is one reading of /proc/PID/stat.
-type process struct {
-	pid, parent int
-	group       int
-	name        string
-	state       byte
-	foreground  bool // in its terminal's foreground process group
-	threads     int
-	cpu         time.Duration // its own, and that of children it has collected
-}
-
-func (p process) working() bool { return p.state == 'R' || p.state == 'D' }
-
 func readProcess(pid int) (process, bool) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
@@ -90,12 +77,6 @@ func descendants(root int) []process {
 	return tree
 }
 
-func signalDescendants(root int, sig unix.Signal) {
-	for _, p := range descendants(root) {
-		_ = unix.Kill(p.pid, sig) // it may have ended, or be setuid
-	}
-}
-
 var kernelListsChildren = sync.OnceValue(func() bool {
 	_, err := os.Stat("/proc/thread-self/children")
 	return err == nil
@@ -123,23 +104,3 @@ func scannedChildren() func(pid int) []int {
 }
 
 func threadsOf(pid int) []int { return numberedEntries(fmt.Sprintf("/proc/%d/task", pid)) }
-
-func numberedEntries(dir string) []int {
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	names, _ := f.Readdirnames(0)
-	return numbers(names)
-}
-
-func numbers(words []string) []int {
-	var ns []int
-	for _, word := range words {
-		if n, err := strconv.Atoi(word); err == nil {
-			ns = append(ns, n)
-		}
-	}
-	return ns
-}

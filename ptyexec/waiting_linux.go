@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,10 +21,14 @@ type look struct {
 }
 
 type waitWatch struct {
+	midLine atomic.Bool // the output does not end with a newline
+
 	mu      sync.Mutex
 	last    look
 	waiting bool
 }
+
+func (w *waitWatch) saw(output []byte) { w.midLine.Store(output[len(output)-1] != '\n') }
 
 // Waiting reports whether the command is blocked on its terminal's input. It
 // compares the kernel's state with what the previous call saw, so call it a few
@@ -79,7 +84,7 @@ func (p *Process) look() look {
 		// to wait for. It then counts only if it shows signs of wanting a key.
 		if wait, polls := pollsTerminal(proc.pid, &terminal); polls {
 			parent := slices.ContainsFunc(tree, func(q process) bool { return q.parent == proc.pid })
-			l.poller = p.midLine.Load() || wait.alone || !parent && (!wait.timed || !p.inLineMode())
+			l.poller = p.watch.midLine.Load() || wait.alone || !parent && (!wait.timed || !p.inLineMode())
 		}
 	}
 	return l

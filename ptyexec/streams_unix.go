@@ -1,3 +1,5 @@
+//go:build unix
+
 package ptyexec
 
 import (
@@ -15,16 +17,13 @@ const (
 	copyBuffer = 64 << 10
 	// drainLimit exceeds what a pipe or a terminal can hold.
 	drainLimit = 4 << 20
-	// lineLimit is just under what a terminal in line mode holds of one line;
-	// it drops the rest without a word.
-	lineLimit = 4000
 )
 
 func (p *Process) copyOutput(w io.Writer, f *os.File) {
 	buf := make([]byte, copyBuffer)
 	deliver := func(n int) {
 		p.outputs.Add(1)
-		p.midLine.Store(buf[n-1] != '\n')
+		p.watch.saw(buf[:n])
 		if w != nil {
 			if _, err := w.Write(buf[:n]); err != nil {
 				w = nil // keep reading, or the command would block
@@ -201,7 +200,7 @@ func (p *Process) Echoes() bool {
 
 func (p *Process) modes() (modes *unix.Termios, err error) {
 	err = withFD(p.ends.stdout, func(fd int) error {
-		modes, err = unix.IoctlGetTermios(fd, unix.TCGETS)
+		modes, err = unix.IoctlGetTermios(fd, getModes)
 		return err
 	})
 	return modes, err

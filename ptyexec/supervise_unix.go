@@ -1,3 +1,5 @@
+//go:build unix
+
 package ptyexec
 
 import (
@@ -52,23 +54,23 @@ func supervise(pid int, grace time.Duration, orders *json.Decoder) Exit {
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &used) // cannot fail with these arguments
 	exit.Code, exit.Signal = s.code, s.signal
 	exit.CPU = time.Duration(used.Utime.Nano() + used.Stime.Nano())
-	exit.PeakMemory = int64(used.Maxrss) << 10 //nolint:unconvert // 32 bits on some systems
+	exit.PeakMemory = int64(used.Maxrss) * maxrssUnit //nolint:unconvert // 32 bits on some systems
 	return exit
 }
 
-// reap collects children. Orphans are re-parented to the init, so when it has
-// no children it has no descendants.
+// reap collects children, until the init has no descendants.
 func (s *supervisor) reap(command int) {
 	defer close(s.empty)
 	for {
 		var status unix.WaitStatus
-		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WALL, nil)
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|waitAll, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
+			awaitOrphans()
 			return
 		case pid != command:
-		case status.Stopped():
+		case !status.Exited() && !status.Signaled(): // on macOS, Stopped misses SIGSTOP
 			if status.StopSignal() == unix.SIGTSTP { // Ctrl-Z, with no shell to resume it
 				_ = unix.Kill(-pid, unix.SIGCONT)
 			}

@@ -1,3 +1,5 @@
+//go:build unix
+
 package ptyexec
 
 import (
@@ -38,7 +40,6 @@ type Process struct {
 
 	inputs  atomic.Int64 // counts writes to the command
 	outputs atomic.Int64 // counts reads from the command
-	midLine atomic.Bool  // the output does not end with a newline
 	watch   waitWatch
 
 	stop    sync.Once
@@ -56,7 +57,7 @@ func Start(c Command) (*Process, error) {
 	p := &Process{
 		spec: spec{
 			Argv: c.Argv, Dir: c.Dir, Env: c.Env, Terminal: c.Terminal, Grace: c.Grace,
-			PipeStdin: c.Stdin != nil || c.OpenStdin, CPUs: c.CPUs, MaxTasks: c.MaxTasks,
+			PipeStdin: c.Stdin != nil || c.OpenStdin, CPUs: c.CPUs, MaxTasks: c.MaxTasks, Wrapper: c.Wrapper,
 		},
 		typing: make(chan struct{}, 1),
 		done:   make(chan struct{}),
@@ -94,13 +95,12 @@ func (p *Process) launch(launcher []string, cgroup string) error {
 			return err
 		}
 		defer dir.Close()
-		attr.UseCgroupFD, attr.CgroupFD = true, int(dir.Fd())
+		startInCgroup(attr, dir)
 	}
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := controlPair()
 	if err != nil {
-		return os.NewSyscallError("socketpair", err)
+		return err
 	}
-	ours, theirs := os.NewFile(uintptr(fds[0]), "control"), os.NewFile(uintptr(fds[1]), "control")
 	defer closeFiles(ours, theirs)
 	conn, err := net.FileConn(ours)
 	if err != nil {
@@ -110,7 +110,7 @@ func (p *Process) launch(launcher []string, cgroup string) error {
 	p.reports = json.NewDecoder(conn)
 
 	if len(launcher) == 0 {
-		launcher = []string{"/proc/self/exe"}
+		launcher = []string{executable()}
 	}
 	p.launcher = exec.Command(launcher[0], slices.Concat(launcher[1:], []string{initArg})...)
 	p.launcher.Dir = "/"

@@ -1,3 +1,5 @@
+//go:build unix
+
 package ptyexec
 
 import (
@@ -5,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -17,10 +17,14 @@ import (
 // Taking over here, not in main, spares every command the start-up of the rest
 // of the program, and leaves importers nothing to forget.
 func init() {
-	if len(os.Args) != 2 || os.Args[1] != initArg {
+	if len(os.Args) != 2 || os.Args[1] != initArg && os.Args[1] != wrappedArg {
 		return
 	}
-	if err := runInit(); err != nil {
+	run := runInit
+	if os.Args[1] == wrappedArg {
+		run = runWrapped
+	}
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		syscall.Exit(1)
 	}
@@ -30,15 +34,12 @@ func init() {
 func runInit() error {
 	// The command shares our user id. It must not trace us, or inherit our socket
 	// or whatever our caller was started with.
-	for _, fd := range numberedEntries("/proc/self/fd") {
+	for _, fd := range numberedEntries(ownDescriptors) {
 		if fd >= controlFD {
 			syscall.CloseOnExec(fd)
 		}
 	}
-	if err := errors.Join(
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
-		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
-	); err != nil {
+	if err := adoptOrphans(); err != nil {
 		return fmt.Errorf("becoming an init: %w", err)
 	}
 	// Catching a signal, unlike ignoring it, is not inherited. This also resets
@@ -64,7 +65,7 @@ func runInit() error {
 
 	pid, err := spawn(s, stdio)
 	if err != nil {
-		return reports.Encode(report{Error: err.Error(), NotFound: errors.Is(err, ErrNotFound)})
+		return reports.Encode(failure(err))
 	}
 	if s.Terminal != nil {
 		go lendTerminal(stdio[1], pid)
@@ -108,47 +109,11 @@ func openStreams(s spec) (stdio [3]*os.File, outer ends, err error) {
 // owner exits the kernel hangs up on the rest, which would cut off a `tee` that
 // is still writing the command's last lines.
 func claimTerminal(fd int) error {
-	modes, err := unix.IoctlGetTermios(fd, unix.TCGETS)
+	modes, err := unix.IoctlGetTermios(fd, getModes)
 	if err != nil {
 		return err
 	}
 	modes.Iflag |= unix.IUTF8 // backspace erases a character, not a byte
 	modes.Iflag &^= unix.IXON // a stray Ctrl-S must not freeze the output
-	return errors.Join(unix.IoctlSetTermios(fd, unix.TCSETS, modes), unix.IoctlSetInt(fd, unix.TIOCSCTTY, 0))
-}
-
-func spawn(s spec, stdio [3]*os.File) (pid int, err error) {
-	if s.Dir != "" {
-		if err := os.Chdir(s.Dir); err != nil {
-			return 0, err
-		}
-	}
-	for _, entry := range s.Env {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			if err := os.Setenv("PATH", path); err != nil {
-				return 0, err
-			}
-		}
-	}
-	path, err := exec.LookPath(s.Argv[0])
-	switch {
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
-		return 0, ErrNotFound
-	case err != nil && !errors.Is(err, exec.ErrDot): // a relative PATH entry is the caller's choice
-		return 0, err
-	}
-	restore, err := limit(s)
-	if err != nil {
-		return 0, fmt.Errorf("setting the command's limits: %w", err)
-	}
-	defer func() { restore(pid) }()
-	pid, err = syscall.ForkExec(path, s.Argv, &syscall.ProcAttr{
-		Env:   s.Env,
-		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()},
-		Sys:   &syscall.SysProcAttr{Setpgid: true, Foreground: s.Terminal != nil, Ctty: int(stdio[1].Fd())},
-	})
-	if err != nil {
-		return 0, fmt.Errorf("starting %s: %w", path, err)
-	}
-	return pid, nil
+	return errors.Join(unix.IoctlSetTermios(fd, setModes, modes), unix.IoctlSetInt(fd, unix.TIOCSCTTY, 0))
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package ptyexec
 
 import (
@@ -31,8 +33,9 @@ type spec struct {
 	Terminal  *Size
 	PipeStdin bool
 	Grace     time.Duration
-	CPUs      []int `json:",omitempty"`
-	MaxTasks  int   `json:",omitempty"`
+	CPUs      []int    `json:",omitempty"`
+	MaxTasks  int      `json:",omitempty"`
+	Wrapper   []string `json:",omitempty"`
 }
 
 type stopOrder struct{}
@@ -41,6 +44,19 @@ type report struct {
 	Error    string `json:",omitempty"`
 	NotFound bool   `json:",omitempty"`
 	Exit     *Exit  `json:",omitempty"`
+}
+
+func failure(err error) report {
+	return report{Error: err.Error(), NotFound: errors.Is(err, ErrNotFound)}
+}
+
+// controlPair makes a socket's two ends, which no child inherits by accident.
+func controlPair() (ours, theirs *os.File, err error) {
+	fds, err := socketPair()
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	return os.NewFile(uintptr(fds[0]), "control"), os.NewFile(uintptr(fds[1]), "control"), nil
 }
 
 // ends are the caller's ends of a command's streams.
