@@ -50,7 +50,7 @@ func arenaOperations() []openapi.Route {
 		preview = okAnd(object{
 			"site": site, "calls": []arenaCall{}, "payload": object{"version": 0, "call_count": 0}, "policy": object{"requires_approval": true, "can_auto_run": true},
 		})
-		result   = okAnd(object{"id": "", "tool": "", "risk": "", "call_id": "", "result": object{"text": "", "parsed?": json.RawMessage{}}})
+		result   = okAnd(object{"id": "", "tool": "", "risk": "", "call_id": "", "replayed": true, "result": object{"text": "", "parsed?": json.RawMessage{}}})
 		executed = okAnd(object{"summary": "", "calls": listOf{result}, "site?": site, "request_id?": "", "dry_run?": true, "preview?": preview})
 		policies = okAnd(object{"yolo": true, "mode": config.Ask, "risk_classes": map[string][]string{}, "site": site, "rules": map[string]bool{}})
 	)

@@ -12,6 +12,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/oauth"
 	"github.com/farhand-dev/farhand/internal/openapi"
+	"github.com/farhand-dev/farhand/internal/plan"
 	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/skill"
 	"github.com/farhand-dev/farhand/internal/snapshot"
@@ -103,6 +104,8 @@ func operatorOperations() []openapi.Route {
 		op("GET /v1/mode", "The mode", nil, mode),
 		op("PUT /v1/mode", "Save the mode", object{"mode": config.Ask}, mode),
 		op("GET /v1/skills/:name", "A skill's text and files", nil, okAnd(object{"skill": skill.Skill{}, "text": "", "files": []string{}})),
+		op("GET /v1/plans", "List plans, without their tasks' texts and rounds", nil, okAnd(object{"plans": []plan.Report{}})),
+		op("GET /v1/plans/*path", "Where a plan stands", nil, okAnd(object{"plan": plan.Report{}})),
 		op("GET /v1/browse path unless", "A folder or a file, without making a call", nil, browsed),
 		op("GET /v1/tokens", "List tokens and connectors", nil, okAnd(object{"tokens": []auth.Token{}})),
 		op("POST /v1/tokens", "Create a token", object{openapi.Also: api.NewToken{}, "name": ""}, okAnd(object{"token": ""})),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"mime"
 	"strconv"
 	"strings"
@@ -41,7 +42,10 @@ func (d served) find(method, path string) servedOperation {
 
 // validate checks JSON against a schema of the document, and allows no field that it does not name.
 func (d served) validate(schema map[string]any, text string) error {
-	data, _ := json.Marshal(map[string]any{"allOf": []any{schema}, "$defs": d.Components.Schemas})
+	data, _ := json.Marshal(schema)
+	used := maps.Clone(d.Components.Schemas) // resolving them all each time is slow
+	maps.DeleteFunc(used, func(name string, _ any) bool { return !strings.Contains(string(data), "/"+name+`"`) })
+	data, _ = json.Marshal(map[string]any{"allOf": []any{schema}, "$defs": used})
 	var root jsonschema.Schema
 	strict := strings.NewReplacer("#/components/schemas/", "#/$defs/", `"properties":`, `"additionalProperties":false,"properties":`)
 	if err := json.Unmarshal([]byte(strict.Replace(string(data))), &root); err != nil {
@@ -146,7 +150,7 @@ func TestRepliesFitOpenAPI(t *testing.T) {
 		`200 POST /v1/rules - {"prefix":"npm ci","needs":["network"]}`, `200 GET /v1/rules`, `200 GET /v1/browse`, `200 GET /v1/browse ?path=b.txt`,
 		`200 POST /v1/network/allow - {"hosts":["a.example"],"registries":false}`, `200 GET /v1/network/allow`, `200 PUT /v1/mode - {"mode":"ask"}`,
 		`200 POST /v1/tokens - {"name":"t"}`, `200 GET /v1/tokens`, `200 POST /v1/invitations - {"via":"local"}`, `200 GET /v1/pairings`,
-		`200 POST /v1/login-links`, `200 POST /v1/halt`, `200 POST /v1/resume`,
+		`200 GET /v1/plans`, `200 POST /v1/login-links`, `200 POST /v1/halt`, `200 POST /v1/resume`,
 		`201 POST /register - {"redirect_uris":["http://127.0.0.1/back"]}`, `400 POST /token`, `200 GET /.well-known/jwks.json`,
 	} {
 		words := append(strings.SplitN(line, " ", 5), "", "")
