@@ -35,7 +35,7 @@ func (s *Server) listCalls(c *gin.Context) (gin.H, error) {
 	q := query{c: c}
 	filter := call.Filter{
 		Status: q.status(), Key: c.Query("key"), Before: c.Query("before"), Limit: q.pageSize(),
-		Search: c.Query("q"), Caller: c.Query("caller"), Workspace: c.Query("in"), Parent: c.Query("parent"),
+		Search: c.Query("q"), Caller: c.Query("caller"), Workspace: c.Query("in"), Parent: c.Query("parent"), Tools: c.Query("tool"),
 	}
 	if q.err != nil {
 		return nil, q.err

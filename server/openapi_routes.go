@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/farhand-dev/farhand/internal/agent"
 	"github.com/farhand-dev/farhand/internal/api"
 	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/block"
@@ -53,7 +54,7 @@ func agentOperations() []openapi.Route {
 		op("GET /v1/sites", "The operator's site overrides", nil, okAnd(object{"sites": []map[string]json.RawMessage{}})),
 		op("POST /v1/parse", "Find the calls in a chat's text, and run nothing", media("text/plain"), block.Result{}),
 		op("POST /v1/calls", "Make a call, at most once for its key", newCall, call.Call{}),
-		op("GET /v1/calls status key limit:integer before q caller in parent", "List calls, newest first", nil, okAnd(object{"calls": []call.Call{}})),
+		op("GET /v1/calls status key limit:integer before q caller in parent tool", "List calls, newest first", nil, okAnd(object{"calls": []call.Call{}})),
 		op("GET /v1/calls/:id wait:number status", "A call, once it is final or its status changes", nil, call.Call{}),
 		op("GET /v1/calls/:id/output offset:integer limit:integer wait:number follow:boolean stream", "A call's exact output, from an offset", nil, media(octets, api.HeaderOffset, api.HeaderStatus, api.HeaderEnd)),
 		op("POST /v1/calls/:id/input eof:boolean offset:integer", "Type into a call", media(octets), call.Call{}),
@@ -90,6 +91,8 @@ func operatorOperations() []openapi.Route {
 		op("GET /v1/workspaces", "List workspaces", nil, okAnd(object{"workspaces": []api.Workspace{}})),
 		op("POST /v1/workspaces", "Serve a folder", object{"path": ""}, okAnd(object{"workspace": api.Workspace{}})),
 		op("DELETE /v1/workspaces/*name", "Stop serving a workspace", nil, done),
+		op("GET /v1/agent-chats since:integer wait:number", "The subagents' chats that a browser holds, only for the extension", nil, agentChats{}),
+		op("POST /v1/agent-chats/:id", "Report on a subagent's chat, only for the extension", agent.TabReport{}, done),
 		op("GET /v1/chats/:chat", "A chat's workspace, for the extension", nil, okAnd(object{"workspace_id": "", "bound": true})),
 		op("POST /v1/chats", "Choose a chat's workspace, for the extension", object{"chat": "", "workspace": ""}, done),
 		op("GET /v1/rules", "List rules", nil, okAnd(object{"rules": []api.Rule{}})),

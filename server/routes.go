@@ -61,6 +61,8 @@ func (s *Server) api() *gin.Engine {
 	operator.DELETE("/workspaces/*name", reply(s.removeWorkspace))
 	operator.GET("/chats/:chat", reply(s.chatWorkspace))
 	operator.POST("/chats", reply(s.chooseChatWorkspace))
+	operator.GET("/agent-chats", reply(s.listAgentChats))
+	operator.POST("/agent-chats/:id", reply(s.reportAgentChat))
 	operator.GET("/rules", reply(s.listRules))
 	operator.POST("/rules", reply(s.addRule))
 	operator.DELETE("/rules/:id", reply(s.revokeRule))

@@ -51,27 +51,27 @@ type Reply struct {
 	Text  string
 	Cut   bool // it was ended by a limit on its length
 	Final bool // it is a report, whatever blocks it shows: the model has tools of its own
+
+	// Rendered says that Text was read back from a page, and is not exact. Its calls are only those in Code.
+	Rendered bool
+	Code     []string
+	Room     int // the bytes of results past which no more calls are made, if below the usual
 }
 
 // Service runs a host's subagents. It is safe for concurrent use.
 type Service struct {
-	// Chat is the chat runner, if the host has one. It is set before the first call.
-	Chat Runner
+	Tabs *Tabs // the chat runner
 
 	mu      sync.Mutex
 	running int
 }
 
-// New returns a Service with the api and cli runners.
-func New() *Service { return &Service{Chat: noChat{}} }
-
-type noChat struct{ Runner }
-
-func (noChat) Check(*tool.Env) error { return errors.New("this host has no chat runner") }
+// New returns a Service with all three runners.
+func New() *Service { return &Service{Tabs: newTabs()} }
 
 // runner returns the named runner, or the configured one, or the first that is set up.
 func (s *Service) runner(env *tool.Env, name string) (Runner, error) {
-	runners, names := map[string]Runner{"api": apiRunner{}, "chat": s.Chat, "cli": cliRunner{}}, []string{"api", "chat", "cli"}
+	runners, names := map[string]Runner{"api": apiRunner{}, "chat": s.Tabs, "cli": cliRunner{}}, []string{"api", "chat", "cli"}
 	if name = cmp.Or(name, env.Config.Agents.Runner); name != "" {
 		names = []string{name}
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func (s *Session) converse(ctx context.Context, env *tool.Env, runner Runner, ta
 		text := block.WithoutReasoning(reply.Text)
 		heading, message = "results", ""
 		if !reply.Final {
-			message = hands.answer(ctx, block.Parse(text))
+			message = hands.answer(ctx, reply.blocks(text), min(cmp.Or(reply.Room, maxAnswer), maxAnswer))
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -75,6 +76,19 @@ func (s *Session) converse(ctx context.Context, env *tool.Env, runner Runner, ta
 	return Report{}, fault.New(http.StatusUnprocessableEntity, "no_report", "the subagent had not reported after %d turns (agents.turns) and was ended; give it a smaller task", limits.Turns)
 }
 
+// blocks returns the calls of a reply whose text, without reasoning, is given.
+func (r Reply) blocks(text string) (all block.Result) {
+	if !r.Rendered {
+		return block.Parse(text)
+	}
+	// One by one, or a call that a broken fence had cut in two would run without its middle.
+	for _, code := range r.Code {
+		found := block.Parse(code)
+		all.Calls, all.Problems = append(all.Calls, found.Calls...), append(all.Problems, found.Problems...)
+	}
+	return all
+}
+
 // hands makes the calls of one agent.
 type hands struct {
 	env    *tool.Env
@@ -84,11 +98,11 @@ type hands struct {
 
 // answer makes a reply's calls in order, and returns the message that tells the
 // model of them, or "" if the reply held none.
-func (h *hands) answer(ctx context.Context, reply block.Result) string {
+func (h *hands) answer(ctx context.Context, reply block.Result, room int) string {
 	var parts []string
 	size := 0
 	for _, c := range reply.Calls {
-		if size > maxAnswer {
+		if size > room {
 			parts = append(parts, "The results are too long for one message, so "+c.ID+" and the blocks after it were not run.")
 			break
 		}

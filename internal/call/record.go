@@ -131,6 +131,7 @@ func (d *Dispatcher) query(caller auth.Caller, f Filter) ([]Call, error) {
 	where(own, "caller = ?", caller.Caller)
 	where(!own && !caller.Operator, "owner = ?", caller.Caller)
 	where(f.Parent != "", "parent != '' AND parent = ?", f.Parent) // the first half selects an index
+	where(f.Tools != "", "instr(?, ',' || tool || ',')", ","+f.Tools+",")
 	where(f.Key != "", "key = ?", f.Key)
 	where(f.Key == "", "expired = 0")
 	where(f.Status != "", "status = ?", f.Status)

@@ -1,0 +1,164 @@
+package agent
+
+// The chat runner. A browser's worker asks for its chats with [Tabs.Await], opens
+// a tab for each, and tells what happens there with [Tabs.Hear]. Both are safe to
+// repeat: a message is listed until it is answered, and only the first answer to
+// its turn counts. Whether the user allows a tab, and how fast it may send, is
+// for the extension to say; see extension/worker/agents.ts.
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+// TabChat is a conversation, as the browser that holds it is told of it.
+type TabChat struct {
+	ID      string `json:"id"`
+	Chat    string `json:"chat"` // the one whose call started the agent
+	Call    string `json:"call"` // the latest agent call that used it
+	Title   string `json:"title"`
+	Open    bool   `json:"open"` // a tab has reported its limit
+	Turn    int    `json:"turn"`
+	Message string `json:"message"` // empty while none awaits an answer
+	// Each message begins with a mark of its own, by which a page that was
+	// reloaded can see whether it has been sent.
+	Mark         string `json:"mark"`
+	PreviousMark string `json:"previous_mark"`
+}
+
+// TabReport is news of a conversation. With only Turn, it asks whether that still goes on.
+type TabReport struct {
+	Turn    int        `json:"turn"`
+	Limit   *TabLimit  `json:"limit,omitempty"`
+	Note    string     `json:"note,omitempty"` // what it waits for
+	Answer  *TabAnswer `json:"answer,omitempty"`
+	Failure string     `json:"failure,omitempty"` // why it cannot go on
+}
+
+// TabLimit is how much one message may hold.
+type TabLimit struct {
+	Chars int `json:"chars"`
+	Lines int `json:"lines"`
+}
+
+// TabAnswer is a finished answer, without its reasoning.
+type TabAnswer struct {
+	Text       string   `json:"text"`
+	Code       []string `json:"code"`                 // the code blocks that may hold calls, exactly
+	Unreadable string   `json:"unreadable,omitempty"` // why one of those is not exact
+}
+
+// Tabs is the chat runner. It is safe for concurrent use.
+type Tabs struct {
+	mu       sync.Mutex
+	chats    []*tabConversation // each is held by a live call, which bounds them
+	revision int64
+	changed  chan struct{} // closed, and replaced, at each revision
+}
+
+func newTabs() *Tabs {
+	// By the clock, so that a browser cannot take a restarted host's list for the one that it has.
+	return &Tabs{revision: time.Now().UnixMilli(), changed: make(chan struct{})}
+}
+
+// chatOf returns the pairing and the chat that an agent works for.
+func chatOf(env *tool.Env) (pairing, chat string, ok bool) {
+	name, isChat := strings.CutPrefix(cmp.Or(env.Lineage.Owner, env.Caller), "chat:")
+	pairing, chat, ok = strings.Cut(name, "/")
+	return pairing, chat, ok && isChat
+}
+
+// Check implements [Runner].
+func (*Tabs) Check(env *tool.Env) error {
+	if _, _, ok := chatOf(env); !ok {
+		return errors.New("it serves only calls that come from a chat, through the browser extension")
+	}
+	return nil
+}
+
+// Open implements [Runner].
+func (t *Tabs) Open(_ context.Context, env *tool.Env, brief Brief) (Conversation, error) {
+	pairing, chat, _ := chatOf(env)
+	return &tabConversation{
+		tabs: t, pairing: pairing, opening: brief.Instructions + "\n\n" + brief.Role + "\n\nYour task:\n\n", news: make(chan struct{}, 1),
+		listed: TabChat{ID: strings.ToLower(rand.Text()[:10]), Chat: chat, Call: env.ID},
+	}, nil
+}
+
+// change makes a change that browsers must hear of.
+func (t *Tabs) change(do func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	do()
+	t.advance()
+}
+
+func (t *Tabs) advance() {
+	t.revision++
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// Await returns a pairing's conversations once the revision is not since, or ctx
+// has ended. Asking is the browser's sign of life.
+func (t *Tabs) Await(ctx context.Context, pairing string, since int64) (chats []TabChat, revision int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if changed := t.changed; t.revision == since {
+		t.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		t.mu.Lock()
+	}
+	chats = []TabChat{}
+	for _, c := range t.chats {
+		if c.pairing == pairing {
+			c.heardAt = time.Now()
+			chats = append(chats, c.listed)
+		}
+	}
+	return chats, t.revision
+}
+
+// Hear takes a pairing's report on one of its conversations.
+func (t *Tabs) Hear(pairing, id string, r TabReport) error {
+	if r.Limit != nil && (r.Limit.Chars < minChars || r.Limit.Lines < minLines) {
+		return fault.Invalid(`"limit" must allow at least %d characters and %d lines`, minChars, minLines)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := slices.IndexFunc(t.chats, func(c *tabConversation) bool { return c.pairing == pairing && c.listed.ID == id })
+	if i < 0 {
+		return fault.New(http.StatusNotFound, "no_agent_chat", "this browser holds no subagent's chat %.40q; the subagent may have ended", id)
+	}
+	c := t.chats[i]
+	switch {
+	case r.Failure != "":
+		c.end(errors.New("the subagent's chat ended: " + oneLine(r.Failure)))
+	case r.Limit != nil && !c.listed.Open:
+		c.limit, c.listed.Open = *r.Limit, true
+		t.advance()
+	case r.Answer != nil && r.Turn == c.listed.Turn && c.listed.Message != "":
+		c.answer, c.listed.Message = r.Answer, ""
+		t.advance()
+	case r.Note != "":
+		c.note = oneLine(r.Note)
+	}
+	select {
+	case c.news <- struct{}{}:
+	default: // it has yet to look at the last
+	}
+	return nil
+}
