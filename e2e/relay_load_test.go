@@ -138,7 +138,7 @@ func BenchmarkRelayEcho(b *testing.B) {
 	get := func(path string) io.Reader {
 		req, err := agent.NewRequest(b.Context(), http.MethodGet, path, nil)
 		ht.Must(b, err)
-		reply, err := agent.Send(req) //nolint:bodyclose // closed in the cleanup
+		reply, err := agent.Send(req)
 		ht.Must(b, err)
 		b.Cleanup(func() { reply.Body.Close() })
 		return reply.Body

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os/exec"
@@ -37,10 +38,12 @@ func startFarm(t *testing.T) *farm {
 	ip, _, _ := net.SplitHostPort(address)
 	cert, _, roots := ht.Certificate(t, dir, ip)
 	f := &farm{valkey: ht.StartValkey(t), origin: "https://" + address, cert: cert}
-	web := http.DefaultTransport.(*http.Transport)
-	before := web.TLSClientConfig
-	web.TLSClientConfig = &tls.Config{RootCAs: roots}
-	t.Cleanup(func() { web.TLSClientConfig = before })
+	// Without room to keep them all, every retry would cost nginx a TLS handshake.
+	http.DefaultClient.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 256}
+	t.Cleanup(func() {
+		http.DefaultClient.CloseIdleConnections()
+		http.DefaultClient.Transport = nil
+	})
 
 	changes := []string{"listen 443", "listen " + address, "/etc/ssl/farhand", dir}
 	for i := range 3 {
@@ -64,7 +67,7 @@ func startFarm(t *testing.T) *farm {
 }
 
 func (f *farm) start(node *relayProcess) {
-	node.launch(node.command("relay", "--listen", node.address, "--redis", f.valkey.URL, "--prefix", "/farhand", "--trusted-proxy", "127.0.0.0/8"))
+	node.launch(node.command("relay", "--listen", node.address, "--redis", f.valkey.URL, "--prefix", "/farhand", "--trusted-proxy", "127.0.0.0/8", "--drain", "5s"))
 	ht.Until(node.t, "the node to listen", func() bool { return strings.Contains(node.log.String(), node.address) })
 }
 
@@ -122,6 +125,9 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 		for n := range callsEach {
 			wg.Go(func() {
 				output, err := streamCounter(ctx, agent, n, &streaming, &broken)
+				if t.Failed() {
+					return // one report is enough
+				}
 				var want strings.Builder
 				for i := range strings.Count(output, "\n") - 1 {
 					fmt.Fprintf(&want, "%d-%d\r\n", n, i)
@@ -142,11 +148,18 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 			_ = node.cmd.Wait()
 			died := time.Now()
 			for _, agent := range agents {
-				ht.Until(t, "the host", func() bool { return agent.Do(ctx, http.MethodGet, "/v1/self", nil, io.Discard) == nil })
+				ht.Until(t, "the host", func() bool {
+					err := agent.Do(ctx, http.MethodGet, "/v1/self", nil, io.Discard)
+					if err != nil && time.Since(died) > 30*time.Second {
+						t.Fatalf("after %v of %s: %v", signal, node.address, err)
+					}
+					return err == nil
+				})
 			}
+			t.Logf("%v: every host was reachable after %v", signal, time.Since(died))
 			slowest = max(slowest, time.Since(died))
 			f.start(node)
-			time.Sleep(3 * time.Second) // for nginx to trust it again
+			time.Sleep(2 * time.Second) // for the streams to resume
 		}
 	}
 	for _, h := range machines {
@@ -162,11 +175,11 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 // streamCounter runs a call that counts until it is told to finish, and follows
 // its output as any client should: by key and offset.
 func streamCounter(ctx context.Context, agent *ht.Client, n int, streaming, broken *atomic.Int64) (string, error) {
-	script := fmt.Sprintf(`echo x >> ran-%[1]d; i=0; until [ -e finish ]; do echo %[1]d-$((i++)); read -rst 0.25; done; echo end $i`, n)
+	script := fmt.Sprintf(`echo x >> ran-%[1]d; i=0; until [ -e finish ]; do echo %[1]d-$((i++)); read -rst 0.5; done; echo end $i`, n)
 	request := ht.Args{"tool": "run", "args": ht.Args{"script": script}, "key": fmt.Sprint(n), "wait": 0}
 	var output strings.Builder
 	began := sync.OnceFunc(func() { streaming.Add(1) })
-	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+	for ; ctx.Err() == nil; time.Sleep(time.Second + rand.N(time.Second)) { // as Retry-After asks
 		var c call.Call
 		err := agent.Do(ctx, http.MethodPost, "/v1/calls", request, &c)
 		if err == nil {

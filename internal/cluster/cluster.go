@@ -105,7 +105,7 @@ func Join(o Options) (*Node, error) {
 	settings.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
 	n := &Node{
-		id: rand.Text(), key: private, db: redis.NewClient(settings), transport: newTransport(o.TLS), log: o.Log,
+		id: rand.Text(), key: private, db: redis.NewClient(settings), transport: newTransport(o.TLS, o.Log), log: o.Log,
 		done: make(chan struct{}), leases: map[string]*lease{}, peers: map[string]*peer{},
 	}
 	n.record, _ = json.Marshal(record{URL: at.Scheme + "://" + at.Host, Key: public}) // cannot fail

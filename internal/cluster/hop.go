@@ -6,12 +6,15 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/time/rate"
 
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/onward"
@@ -34,8 +37,16 @@ type hopClaims struct {
 // hoppedKey marks the context of a request that has made its one hop.
 type hoppedKey struct{}
 
-func newTransport(config *tls.Config) *http.Transport {
-	t := onward.NewTransport((&net.Dialer{Timeout: patience}).DialContext, idleHops)
+func newTransport(config *tls.Config, log *slog.Logger) *http.Transport {
+	// Clients are told only that the host is offline, which would hide a wrong --advertise.
+	complain := rate.Sometimes{Interval: 10 * time.Second}
+	t := onward.NewTransport(func(ctx context.Context, network, addr string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, addr)
+		if err != nil {
+			complain.Do(func() { log.Warn("cannot reach another node; if it is running, check its --advertise", "error", err) })
+		}
+		return conn, err
+	}, idleHops)
 	t.TLSClientConfig = config
 	return t
 }
@@ -79,6 +90,10 @@ func IsHop(r *http.Request) bool { return r.Header.Get(hopHeader) != "" }
 func (n *Node) Receive(r *http.Request) (*http.Request, error) {
 	var claims hopClaims
 	_, err := jwt.ParseWithClaims(r.Header.Get(hopHeader), &claims, func(*jwt.Token) (any, error) {
+		// Only nodes know this one's id, so no stranger can make it ask the directory.
+		if !slices.Contains(claims.Audience, n.id) {
+			return nil, jwt.ErrTokenInvalidAudience
+		}
 		p, err := n.peer(r.Context(), claims.Issuer)
 		if err != nil {
 			return nil, err

@@ -138,7 +138,7 @@ func converse(t *testing.T, url string) (check, end func()) {
 	req, err := client(t, url).NewRequest(t.Context(), "POST", "/v1/echo", body)
 	ht.Must(t, err)
 	go fmt.Fprintln(input, "ping")
-	reply, err := http.DefaultClient.Do(req) //nolint:bodyclose // end closes it
+	reply, err := http.DefaultClient.Do(req)
 	ht.Must(t, err)
 	output := bufio.NewReader(reply.Body)
 	hear := func() {

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -222,8 +223,8 @@ func (n *Node) Drain(ctx context.Context) {
 // Close cuts whatever is left. It is safe to repeat, but not concurrently.
 func (n *Node) Close() {
 	n.stop()
-	for i := len(n.closers) - 1; i >= 0; i-- {
-		_ = n.closers[i]() // nothing is left to save
+	for _, release := range slices.Backward(n.closers) {
+		_ = release() // nothing is left to save
 	}
 	n.closers = nil
 	n.running.Wait()
