@@ -6,6 +6,7 @@ import { callListStyles } from '../shared/call-list.ts';
 import { type Child, fill, h } from '../shared/dom.ts';
 import liveViewStyles from '../shared/live-view.css';
 import { HostError } from '../shared/transport.ts';
+import { agentsView } from './agents.ts';
 import { CallPage, callPageStyles } from './call/page.ts';
 import { callsView } from './calls.ts';
 import { WorkspaceChooser } from './chooser.ts';
@@ -35,6 +36,7 @@ async function showDashboard(token: string): Promise<void> {
       title: 'Calls',
       create: (context) => (context.subpath ? new CallPage(context) : callsView(context)),
     },
+    { id: 'agents', title: 'Agents', create: agentsView },
     ...managePages,
   ];
   const router = new Router(pages, {

@@ -9,8 +9,9 @@
 // /v1/changes moves. It holds one page of calls, however long the history.
 
 import { Actions } from './actions.ts';
-import { type Call, shortCaller } from './call.ts';
+import { type Call, delegates, shortCaller } from './call.ts';
 import { type CallLink, CallRows } from './call-rows.ts';
+import { nest } from './call-tree.ts';
 import { arrange, fill, h } from './dom.ts';
 import { request, type Transport } from './transport.ts';
 import { visibleText } from './visible.ts';
@@ -87,9 +88,10 @@ export class CallList {
   #showGroups(page: Call[]): void {
     const previous = this.#groups;
     this.#groups = new Map();
-    for (const caller of new Set(page.map((call) => call.caller))) {
+    const callers = new Map(nest(page).map(({ call, root }) => [call, root.caller]));
+    for (const [caller = '', calls] of Map.groupBy(page, (call) => callers.get(call))) {
       const group = previous.get(caller) ?? this.#newGroup(caller);
-      group.rows.update(page.filter((call) => call.caller === caller));
+      group.rows.update(calls);
       this.#groups.set(caller, group);
     }
     const elements = [...this.#groups.values()].map((group) => group.element);
@@ -101,11 +103,13 @@ export class CallList {
     const name = shortCaller(caller);
     const [kind = ''] = caller.split(':');
     const about = kind === 'chat' ? caller.slice(caller.indexOf('/') + 1) : (kinds[kind] ?? '');
+    // The call above these is on another page, or does not match the search.
+    const above = delegates(kind) && h('a', { href: this.#options.link(caller.slice(kind.length + 1)) }, 'Show it');
     const header = h(
       'div',
       { class: 'group-header' },
       h('h3', { title: caller }, visibleText(name)),
-      h('span', { class: 'muted' }, visibleText(about)),
+      h('span', { class: 'muted' }, visibleText(about), above),
       h('button', { type: 'button', onclick: () => this.#filter(caller) }, 'Only these'),
     );
     return { element: h('div', { class: 'group', role: 'group', 'aria-label': name }, header, rows.element), rows };

@@ -1,6 +1,7 @@
 // Calls as rows that link to them. The document must adopt call-list.css.
 
 import { type Call, formatDuration, formatTime, isFinal, type Status, shortCaller } from './call.ts';
+import { nest } from './call-tree.ts';
 import { arrange, fill, h } from './dom.ts';
 import { visibleText } from './visible.ts';
 
@@ -46,12 +47,15 @@ export class CallRows {
     this.#link = link;
   }
 
-  update(calls: Call[]): void {
+  /** `calls` are newest first. Each is shown beneath its parent, if that is among them. */
+  update(calls: Call[], { isOldestFirst = false } = {}): void {
     const previous = this.#rows;
     this.#rows = new Map();
-    for (const call of calls) {
+    for (const { call, depth } of nest(calls, isOldestFirst)) {
       const row = previous.get(call.id) ?? new Row(call.id, this.#link(call.id));
       row.update(call);
+      row.element.ariaLevel = `${depth + 1}`;
+      row.element.style.setProperty('--depth', `${depth}`);
       this.#rows.set(call.id, row);
     }
     const elements = [...this.#rows.values()].map((row) => row.element);

@@ -24,6 +24,8 @@ export interface Call {
   /** Present only while the call is pending. */
   approval?: Approval;
   workspace_id?: string;
+  /** The call that it is beneath. */
+  parent?: string;
   note?: string;
   bare?: boolean;
   /** Present only if the call changed files. */
@@ -58,6 +60,9 @@ export function isFinal(status: Status): boolean {
   return status !== 'pending' && status !== 'running' && status !== 'waiting';
 }
 
+/** Reports whether a tool works through calls beneath its own, and has a transcript for output. */
+export const delegates = (tool: string) => tool === 'agent' || tool === 'plan';
+
 /** Gives "12 ms", "3.4 s", "2 min 5 s" or "1 h 20 min". */
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.floor(ms))} ms`;
@@ -89,5 +94,6 @@ export function shortCaller(caller: string): string {
   if (kind === 'token' && first) return first;
   // A chat's name begins with its site, so the end is what tells two apart.
   if (kind === 'chat') return `chat ${rest.slice(-6)}`;
+  if (delegates(kind ?? '')) return `${kind} ${first}`;
   return kind === 'browser' ? kind : caller;
 }

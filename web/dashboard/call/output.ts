@@ -16,6 +16,18 @@ export interface Output {
   finish?(): void;
 }
 
+/** The output of an agent or a plan, which takes no input. */
+export function transcriptOutput(): Output {
+  const view = new LiveView();
+  view.element.classList.add('transcript');
+  return {
+    element: view.element,
+    write: (bytes, stream) => view.write(bytes, stream),
+    skip: (byteCount) => view.skip(byteCount),
+    setLive() {},
+  };
+}
+
 /** The live view with a line for input: for a call that has no terminal, or a build that has no xterm.js. */
 export function plainOutput(id: string, control: CallControl): Output {
   const view = new LiveView();

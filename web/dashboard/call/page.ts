@@ -2,7 +2,15 @@
 
 import { Actions } from '../../shared/actions.ts';
 import { ApprovalCard } from '../../shared/approval.ts';
-import { type Call, formatBytes, formatDuration, formatTime, isFinal, shortCaller } from '../../shared/call.ts';
+import {
+  type Call,
+  delegates,
+  formatBytes,
+  formatDuration,
+  formatTime,
+  isFinal,
+  shortCaller,
+} from '../../shared/call.ts';
 import { duration, statusBadge } from '../../shared/call-rows.ts';
 import { ChangesView, changesStyles, countChanges } from '../../shared/changes.ts';
 import { type Child, fill, h } from '../../shared/dom.ts';
@@ -13,10 +21,11 @@ import { UndoControl, undoStyles } from '../../shared/undo.ts';
 import { visibleText } from '../../shared/visible.ts';
 import { callLink, fact, section } from '../parts.ts';
 import type { View, ViewContext } from '../view.ts';
+import { CallsBeneath } from './beneath.ts';
 import { CallControl } from './control.ts';
 import { images } from './images.ts';
 import { downloadLog } from './log.ts';
-import { type Output, plainOutput } from './output.ts';
+import { type Output, plainOutput, transcriptOutput } from './output.ts';
 import pageStyles from './page.css';
 import { TerminalOutput } from './terminal.ts';
 import { type Sample, UsageView } from './usage.ts';
@@ -25,6 +34,8 @@ import { loadXterm } from './xterm.ts';
 export const callPageStyles = changesStyles + undoStyles + pageStyles;
 
 const usagePollMs = 1000;
+
+const prints = ({ tool }: Call) => tool === 'run' || delegates(tool);
 
 export class CallPage implements View {
   readonly element: HTMLElement;
@@ -44,6 +55,7 @@ export class CallPage implements View {
   readonly #usage = new UsageView();
   readonly #results = h('div', { class: 'column' });
   readonly #undo: UndoControl;
+  readonly #beneath: CallsBeneath;
   #card: ApprovalCard | undefined;
   #output: Output | undefined;
   #call: Call | undefined;
@@ -53,6 +65,7 @@ export class CallPage implements View {
     this.#context = context;
     this.#path = `/v1/calls/${encodeURIComponent(id)}`;
     this.#undo = new UndoControl(transport, { link: callLink });
+    this.#beneath = new CallsBeneath(transport);
     const stop = () => request(transport, 'POST', `${this.#path}/stop`);
     this.#stop.addEventListener('click', () => this.#actions.run(this.#stop, stop));
     this.#log.addEventListener('click', () => this.#actions.run(this.#log, () => downloadLog(context, id)));
@@ -67,7 +80,7 @@ export class CallPage implements View {
       this.#facts,
       this.#actions.problem,
     );
-    const parts = [header, this.#plan, this.#outputSection, this.#results, this.#usage.element];
+    const parts = [header, this.#plan, this.#outputSection, this.#beneath.element, this.#results, this.#usage.element];
     this.element = h('div', { class: 'call-page column' }, ...parts);
   }
 
@@ -76,10 +89,10 @@ export class CallPage implements View {
     if (this.#closed.signal.aborted) return;
     const isFirst = !this.#call;
     this.#update(call);
-    if (!isFirst || call.tool !== 'run') return;
     const report = (error: unknown) => this.#closed.signal.aborted || this.#actions.report(error);
-    this.#followOutput(call).catch(report);
-    this.#followUsage().catch(report);
+    if (isFirst && prints(call)) this.#followOutput(call).catch(report);
+    if (isFirst && call.tool === 'run') this.#followUsage().catch(report);
+    await this.#beneath.refresh(call);
   }
 
   close(): void {
@@ -87,12 +100,13 @@ export class CallPage implements View {
     this.#card?.close();
   }
 
-  async #followOutput({ id, args }: Call): Promise<void> {
+  async #followOutput({ id, tool, args }: Call): Promise<void> {
     const { transport } = this.#context;
     const { signal } = this.#closed;
     const control = new CallControl(transport, id);
-    const xterm = args?.pty !== false && (await persist(loadXterm, signal, () => {}));
-    const output: Output = xterm ? new TerminalOutput(xterm, this.#screen, control, signal) : plainOutput(id, control);
+    const xterm = tool === 'run' && args?.pty !== false && (await persist(loadXterm, signal, () => {}));
+    const plain = () => (delegates(tool) ? transcriptOutput() : plainOutput(id, control));
+    const output: Output = xterm ? new TerminalOutput(xterm, this.#screen, control, signal) : plain();
     fill(this.#screen, output.element);
     this.#output = output;
     await followCall(transport, id, {
@@ -134,9 +148,9 @@ export class CallPage implements View {
 
     const printed = call.output_bytes + (call.stderr_bytes ?? 0) > 0;
     this.#stop.hidden = ended || call.status === 'pending';
-    this.#log.hidden = call.status === 'pending' || (!printed && (ended || call.tool !== 'run'));
+    this.#log.hidden = call.status === 'pending' || (!printed && (ended || !prints(call)));
     this.#outputSection.hidden = call.status === 'pending';
-    if (ended) this.#showResults(call, printed && call.tool === 'run');
+    if (ended) this.#showResults(call, printed && prints(call));
   }
 
   #showPlan(call: Call): void {
@@ -153,10 +167,11 @@ export class CallPage implements View {
 
   #showResults(call: Call, hasScreen: boolean): void {
     // Text mostly repeats the output. With none, it is the only place that says what happened.
-    const text = hasScreen ? call.note : call.text || 'No output.';
+    const isRemark = hasScreen && !delegates(call.tool);
+    const text = isRemark ? call.note : call.text || 'No output.';
     this.#screen.hidden = !hasScreen;
     this.#text.hidden = !text;
-    this.#text.className = hasScreen ? 'muted' : 'card';
+    this.#text.className = isRemark ? 'muted' : 'card';
     fill(this.#text, visibleText(text?.trim() ?? ''));
 
     const { changes } = call;
@@ -170,9 +185,10 @@ export class CallPage implements View {
 }
 
 function facts(call: Call): Child[] {
-  const { caller, cpu_ms, peak_memory_bytes } = call;
+  const { caller, parent, cpu_ms, peak_memory_bytes } = call;
   return [
     fact('From', h('span', { title: caller }, visibleText(shortCaller(caller)))),
+    parent && fact('Beneath', h('a', { href: callLink(parent) }, visibleText(parent))),
     fact('Via', call.door),
     fact('Began', formatTime(call.created_at)),
     call.status !== 'pending' && fact('Time', duration(call)),

@@ -1,0 +1,50 @@
+// The tree of plans and agents, above the page of the one that is chosen.
+
+import type { Call } from '../shared/call.ts';
+import { CallRows } from '../shared/call-rows.ts';
+import { fill, h } from '../shared/dom.ts';
+import { request } from '../shared/transport.ts';
+import { CallPage } from './call/page.ts';
+import { section } from './parts.ts';
+import type { View, ViewContext } from './view.ts';
+
+const maxAgents = 200;
+
+export function agentsView(context: ViewContext): View {
+  const rows = new CallRows((id) => `#agents/${encodeURIComponent(id)}`);
+  const remark = h('p', { class: 'muted', role: 'status' });
+  const outlet = h('div');
+  const query = new URLSearchParams({ tool: 'agent,plan', in: context.status().workspace_id, limit: `${maxAgents}` });
+  let page: CallPage | undefined;
+  let isClosed = false;
+
+  function choose(id: string): CallPage {
+    const chosen = new CallPage({ ...context, subpath: id });
+    fill(outlet, chosen.element);
+    const link = rows.element.querySelector<HTMLElement>(`[data-call-id="${CSS.escape(id)}"] a`);
+    link?.setAttribute('aria-current', 'true');
+    link?.scrollIntoView({ block: 'nearest' });
+    return chosen;
+  }
+
+  return {
+    element: h('div', { class: 'column' }, section('agents', 'Agents', rows.element, remark), outlet),
+    async refresh() {
+      const { calls } = await request<{ calls: Call[] }>(context.transport, 'GET', `/v1/calls?${query}`);
+      if (isClosed) return;
+      rows.update(calls);
+      fill(
+        remark,
+        calls.length === 0 && 'No subagent has run yet. A model starts one with the agent tool, or with a plan.',
+        calls.length === maxAgents && `These are the latest ${maxAgents}. Earlier ones are under Calls.`,
+      );
+      const id = context.subpath || calls[0]?.id;
+      if (id) page ??= choose(id);
+      await page?.refresh();
+    },
+    close() {
+      isClosed = true;
+      page?.close();
+    },
+  };
+}
