@@ -132,6 +132,7 @@ func pages() ([]file, error) {
 		"options/options.html", "options/options.css",
 		"popup/popup.html", "popup/popup.css",
 		"approve/approve.html", "approve/approve.css",
+		"allow/allow.html",
 		"calls/calls.html", "calls/calls.css",
 	} {
 		content, err := sources.ReadFile(name)

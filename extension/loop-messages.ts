@@ -8,6 +8,8 @@ export interface Switches {
 }
 
 export const paces = [2, 10, 30];
+/** How many messages are sent by themselves before the user is asked again. */
+export const cap = 25;
 
 export interface ChatState extends Switches {
   /** Absent until the chat is bound to a host. */
@@ -47,6 +49,8 @@ export interface LoopApi {
   /** The first attempt at a call that belongs to the answer now shown, which `atLeast` raises. */
   firstAttempt(params: { key: string; atLeast: number }): Promise<number>;
   askApproval(params: { callId: string }): Promise<void>;
+  /** Says that the chat is making, or has, a call that may start subagents. */
+  expectAgents(params: object): Promise<void>;
   needUser(params: { because: string }): Promise<void>;
 }
 

@@ -45,7 +45,7 @@ func manifest(browser string) ([]byte, error) {
 		"version":          numericVersion(version.String()),
 		"icons":            iconNames(),
 		// activeTab shows the popup an unknown site's address, and scripting serves it once enabled.
-		"permissions": []string{"activeTab", "contextMenus", "notifications", "scripting", "storage"},
+		"permissions": []string{"activeTab", "alarms", "contextMenus", "notifications", "scripting", "storage"},
 		// The sites are here so that the worker may see which chat a tab shows.
 		"host_permissions":          append([]string{"http://127.0.0.1/*"}, matches...),
 		"optional_host_permissions": []string{"http://*/*", "https://*/*"},

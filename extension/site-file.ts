@@ -43,6 +43,7 @@ const rules: Record<keyof SiteRecord, Rule> = {
   template: ['the id of a bundled site', (value) => bundledSites.some(({ id }) => id === value)],
   origins: ['a list like ["https://chat.example"]', listOf(isOrigin)],
   pathPrefix: ['a path like "/chat"', (value) => isText(value) && /^(\/|$)/.test(value)],
+  newChatPath: ['a path like "/new"', (value) => isText(value) && /^(\/|$)/.test(value)],
   conversationId: ['a regular expression', isPattern],
   conversationIdInQuery: flag,
   messageIdAttributes: ['a list of attribute names', listOf((name) => /^[a-z][\w-]*$/i.test(name))],

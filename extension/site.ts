@@ -32,6 +32,8 @@ export interface Site {
   origins: string[];
   /** The chat is at this path and below it. The rest of the origin may hold strangers' text. */
   pathPrefix: string;
+  /** Where an empty chat opens, if not at `pathPrefix`. */
+  newChatPath: string;
   /** A regular expression on the path whose first group is the id. A new chat has none yet. */
   conversationId: string;
   /** The expression applies to the query instead. */
@@ -61,6 +63,7 @@ export const blankSite: Site = {
   name: '',
   origins: [],
   pathPrefix: '',
+  newChatPath: '',
   conversationId: '^/(?!(?:.*/)?(?:new|chat|app|index\\.html)/?$)(.+)',
   conversationIdInQuery: false,
   messageIdAttributes: [],

@@ -4,6 +4,7 @@ import { sleep } from '../../web/shared/transport.ts';
 import type { Editor } from '../editors/editor.ts';
 import { editorFor, isAtFence, write } from '../editors/index.ts';
 import { anyOf, type Site } from '../site.ts';
+import { pause } from './pause.ts';
 
 /** How long after the last key the user counts as still typing. */
 const typingMs = 1_200;
@@ -30,7 +31,7 @@ function typesVisibly(event: KeyboardEvent): boolean {
 async function within<T>(ms: number, look: () => T): Promise<T> {
   const deadline = performance.now() + ms;
   let found = look();
-  for (; !found && performance.now() < deadline; found = look()) await sleep(50);
+  for (; !found && performance.now() < deadline; found = look()) await pause(50);
   return found;
 }
 

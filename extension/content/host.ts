@@ -1,6 +1,6 @@
 // The host's API as one chat sees it, by way of the worker.
 
-import type { Call, Status } from '../../web/shared/call.ts';
+import { type Call, delegates, type Status } from '../../web/shared/call.ts';
 import { decode, HostError, type Reply, request, type Transport } from '../../web/shared/transport.ts';
 import { fromBase64 } from '../base64.ts';
 import type { Introduction, LoopApi } from '../loop-messages.ts';
@@ -60,6 +60,7 @@ export class Host {
   /** Safe to repeat: the host runs each attempt at most once. */
   async run(key: string, number: number, { tool, args }: WrittenCall): Promise<Attempt> {
     await this.ask('own', { key });
+    if (delegates(tool)) await this.ask('expectAgents', {});
     const body = { tool, args, key: `${key}.${number}`, wait: 0 };
     return { number, call: await request(this.transport, 'POST', '/v1/calls', { body }) };
   }

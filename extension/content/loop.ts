@@ -13,6 +13,7 @@ import type { Host } from './host.ts';
 import { findObstacle } from './obstacle.ts';
 import type { Outbox } from './outbox.ts';
 import type { Panel } from './panel.ts';
+import { pause } from './pause.ts';
 import type { Sight } from './sight.ts';
 import { stuckMs, type Visit } from './visit.ts';
 
@@ -26,18 +27,6 @@ const unsureMs = 4_000;
 const silenceMs = 120_000;
 /** How long after the user's last key nothing is sent. */
 const typingMs = 3_000;
-
-/** In a hidden tab, a timer that a timer set may fire only once a minute. A message in between breaks the chain. */
-function pause(ms: number): Promise<void> {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      setTimeout(resolve, ms);
-    };
-    port2.postMessage(0);
-  });
-}
 
 interface Parts {
   site: Site;

@@ -7,6 +7,7 @@ import { sitesPort, type TabApi, type TabMessage } from '../site-messages.ts';
 import { Banner } from '../teach/banner.ts';
 import { partsFound, vet } from '../teach/diagnose.ts';
 import { teach } from '../teach/lesson.ts';
+import { AgentTab, orderOfTab } from './agent-tab.ts';
 import { forgetPage } from './blocks.ts';
 import { Chat } from './chat.ts';
 import { Composer } from './composer.ts';
@@ -23,6 +24,12 @@ const addressPollMs = 250;
 let sites: Site[] = [];
 let problems: string[] = [];
 let shown: { site: Site; composer: Composer; chat: Chat } | undefined;
+/** A subagent's tab has no chat of the user's. */
+let isAgents = false;
+const firstOrder = orderOfTab().then((order) => {
+  isAgents = order !== undefined;
+  return order;
+});
 let address = location.href;
 let pauseMs = scanMs;
 let timer: ReturnType<typeof setTimeout> | undefined;
@@ -39,7 +46,7 @@ function schedule(): void {
 function followAddress(): void {
   address = location.href;
   const url = new URL(address);
-  const site = siteAt(url, sites);
+  const site = isAgents ? undefined : siteAt(url, sites);
   const conversation = site ? conversationAt(site, url) : '';
   if (shown?.site === site && shown?.chat.conversation === conversation) return;
 
@@ -84,10 +91,20 @@ async function reloadSites(): Promise<void> {
   let fetched = await fetchSites();
   // The worker may be stopping just now.
   for (; !fetched; fetched = await fetchSites()) await sleep(500);
+  await firstOrder;
   const vetted = fetched.map(vet);
   problems = vetted.flatMap((each) => each.problems);
   // A site that is as it was stays the same object, and so keeps its chat.
   sites = vetted.map(({ site }) => sites.find((known) => JSON.stringify(known) === JSON.stringify(site)) ?? site);
+  scan();
+}
+
+async function start(): Promise<void> {
+  await reloadSites();
+  const order = await firstOrder;
+  if (!order) return;
+  await new AgentTab(() => siteAt(new URL(location.href), sites)).serve(order);
+  isAgents = false;
   scan();
 }
 
@@ -125,4 +142,4 @@ setInterval(() => {
 document.addEventListener('visibilitychange', () => {
   if (!document.hidden) shown?.chat.refresh();
 });
-void reloadSites();
+void start();

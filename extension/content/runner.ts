@@ -1,6 +1,6 @@
 // The life of one call in the page: run it, follow it, and hand its result to the chat.
 
-import { type Call, isFinal } from '../../web/shared/call.ts';
+import { type Call, delegates, isFinal } from '../../web/shared/call.ts';
 import { followCall } from '../../web/shared/follow.ts';
 import { persist } from '../../web/shared/transport.ts';
 import { messageOf } from '../messages.ts';
@@ -178,6 +178,9 @@ export class Runner {
       if (this.onDue) this.onDue();
       else this.report(signal).catch(this.explain);
     };
+    if (delegates(call.tool) && !isFinal(call.status)) {
+      persist(() => this.around.host.ask('expectAgents', {}), signal, this.explain).catch(() => {}); // It has left the page.
+    }
     if (call.status === 'pending') {
       if (this.isOurs) this.around.host.ask('askApproval', { callId: call.id }).catch(this.explain);
     } else if (call.status === 'running') {

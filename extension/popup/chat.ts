@@ -5,7 +5,7 @@ import type { PairedHost } from '../operator/hosts.ts';
 import { worker } from '../operator/worker.ts';
 import type { ChatWorkspace } from '../worker/chat-workspace.ts';
 import { pathOf } from '../workspaces.ts';
-import { type Act, choice, toggle } from './controls.ts';
+import { type Act, button, choice, toggle } from './controls.ts';
 import { hostOptions } from './host.ts';
 
 const terms =
@@ -43,6 +43,13 @@ export function chatView(
       ),
     h('p', { class: 'fine' }, `${terms}, and after ${chat.cap} messages.`),
   ];
+}
+
+/** What the user has allowed the chat's subagents, and the way to take that back. */
+export function agentsView(tabId: number, left: number, act: Act): Child[] {
+  const withdraw = button('withdraw', 'Withdraw', () => act(() => worker('withdrawAgents', { tabId })));
+  const allowed = h('p', { class: 'grow' }, `Its subagents may send ${left} more messages.`);
+  return left > 0 ? [h('div', { class: 'row' }, allowed, withdraw)] : [];
 }
 
 function workspaceView(tabId: number, { served, id, isBound }: ChatWorkspace, act: Act): Child[] {

@@ -7,7 +7,7 @@ import { type PairedHost, watchHosts } from '../operator/hosts.ts';
 import { attempt, draw, keepFresh, part } from '../operator/page.ts';
 import { worker } from '../operator/worker.ts';
 import type { ChatWorkspace } from '../worker/chat-workspace.ts';
-import { chatView } from './chat.ts';
+import { agentsView, chatView } from './chat.ts';
 import type { Act } from './controls.ts';
 import { hostView } from './host.ts';
 import { type Findings, siteView } from './site.ts';
@@ -49,6 +49,10 @@ function start(tabId: number, url: URL | undefined): void {
       render();
     },
   );
+  const refreshAgents = keepFresh(
+    () => worker('agentMessagesLeft', { tabId }).catch(() => 0),
+    (left) => draw(part('#agents'), left, () => agentsView(tabId, left, act)),
+  );
   // Apart from the rest, so that a page that hangs cannot keep Halt from the user.
   const refreshSite = keepFresh<Findings>(
     () => worker('diagnose', { tabId }).catch((error) => ({ problem: messageOf(error) })),
@@ -58,7 +62,7 @@ function start(tabId: number, url: URL | undefined): void {
   const act: Act = async (action) => {
     await attempt(part('#problem'), action);
     void refreshSite();
-    await Promise.all([refreshHosts(), refreshChat(), refreshWorkspace()]);
+    await Promise.all([refreshHosts(), refreshChat(), refreshWorkspace(), refreshAgents()]);
     acted++;
     render();
   };

@@ -3,13 +3,13 @@
 // the browser restarts or the extension is updated.
 
 import { decode } from '../../web/shared/transport.ts';
-import { type ChatState, type LoopApi, paces, type Switches, stateChanged } from '../loop-messages.ts';
+import { type ChatState, cap, type LoopApi, paces, type Switches, stateChanged } from '../loop-messages.ts';
+import { expectAgents } from './agents.ts';
 import { notifyUser, openApproval } from './attention.ts';
 import { bind, chatAt, exclusively, hostOfOwnCall, introduce, type Place, placeIn, placeOf } from './chats.ts';
 import { linkTo } from './hosts.ts';
 import { hosts } from './store.ts';
 
-const cap = 25;
 const answersKept = 50;
 
 interface Auto extends Switches {
@@ -138,6 +138,8 @@ export function autoChatApi(place: Place): LoopApi {
       }),
 
     askApproval: async ({ callId }) => openApproval(await hostOfOwnCall(place, callId), callId),
+
+    expectAgents: () => expectAgents(place),
 
     needUser: async ({ because }) => notifyUser(tabId, 'farhand needs you', because),
   };

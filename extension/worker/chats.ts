@@ -13,7 +13,7 @@ import { openCalls } from './attention.ts';
 import { chooseHost, linkTo, versionNotice } from './hosts.ts';
 import { NewChats, shows } from './new-chats.ts';
 import { siteFor } from './sites.ts';
-import { chats, owed } from './store.ts';
+import { type Chat, chats, owed } from './store.ts';
 
 /** What a tab shows, as the browser tells it. */
 export interface Place {
@@ -42,7 +42,7 @@ async function nameOf({ siteId, conversation }: Place): Promise<string> {
     : `${siteId}.hash:${await digest(conversation)}`;
 }
 
-export async function chatAt(place: Place): Promise<{ caller: string; hostId?: string | undefined }> {
+export async function chatAt(place: Place): Promise<Pick<Chat, 'caller'> & Partial<Chat>> {
   if (!place.conversation) return (await NewChats.of(place)).current;
   const name = await nameOf(place);
   return (await chats.get(name)) ?? { caller: name };
@@ -71,10 +71,15 @@ export async function introduce(place: Place, page: Introduction): Promise<void>
 }
 
 export async function bind(place: Place, hostId: string): Promise<void> {
-  if (place.conversation) return chats.put(await nameOf(place), { caller: (await chatAt(place)).caller, hostId });
+  if (place.conversation) return chats.put(await nameOf(place), { ...(await chatAt(place)), hostId });
   const newChats = await NewChats.of(place);
   newChats.current.hostId = hostId;
   await newChats.save();
+}
+
+/** Marks a conversation as a subagent's, so that no tab runs its blocks again. */
+export async function reserve(place: Place): Promise<void> {
+  await chats.put(await nameOf(place), { hostId: undefined, ...(await chatAt(place)), isAgents: true });
 }
 
 async function showsSameChat(tabId: number, place: Place): Promise<boolean> {
@@ -116,7 +121,9 @@ export function chatApi(place: Place): ChatApi {
 
     own: ({ key }) =>
       exclusively(async () => {
-        const { caller, hostId } = await chatAt(place);
+        const { caller, hostId, isAgents } = await chatAt(place);
+        if (isAgents)
+          throw new Error('This is a subagent’s chat, and the host has dealt with its blocks. Use a chat of your own.');
         await bind(place, (await chooseHost(hostId)).id);
         await owed.put(`${caller} ${key}`, { tabId: place.tabId, reported: [] });
       }),

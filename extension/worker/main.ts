@@ -3,6 +3,7 @@
 // whenever it is idle.
 
 import { type Answer, type Message, messageOf } from '../messages.ts';
+import { agentOperatorApi, agentTabApi } from './agent-tabs.ts';
 import { attentionOperatorApi } from './attention.ts';
 import { autoChatApi, autoOperatorApi } from './auto.ts';
 import { workspaceOperatorApi } from './chat-workspace.ts';
@@ -14,6 +15,7 @@ const operatorApi = {
   ...hostOperatorApi,
   ...attentionOperatorApi,
   ...autoOperatorApi,
+  ...agentOperatorApi,
   ...siteOperatorApi,
   ...workspaceOperatorApi,
 };
@@ -29,6 +31,10 @@ async function apiFor(sender: chrome.runtime.MessageSender, message: Message): P
   // navigation.
   const { tab } = sender;
   const isTabsPage = sender.frameId === 0 && tab?.url && new URL(tab.url).origin === sender.origin;
+  const agentApi = isTabsPage && (await agentTabApi(tab));
+  if (agentApi) return agentApi;
+  if (message.name === 'agentOrder') return { agentOrder: () => undefined };
+
   const place = isTabsPage ? await placeOf(tab) : undefined;
   if (!place || place.conversation !== message.conversation) {
     throw new Error('This tab has moved to another chat. Reload the page if this message stays.');

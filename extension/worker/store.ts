@@ -24,6 +24,8 @@ export interface Host {
 export interface Chat {
   caller: string;
   hostId: string | undefined;
+  /** It is or was a subagent's, whose blocks the host has run. */
+  isAgents?: true;
 }
 
 /** A call whose final result has not reached a composer yet. */

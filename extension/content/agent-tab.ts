@@ -1,0 +1,122 @@
+// The page in a tab that the worker has opened for a subagent. It has no toolbars and no switches,
+// since the host runs its blocks: only a card that says whose it is and what it is doing.
+
+import { fill, h } from '../../web/shared/dom.ts';
+import { visibleText } from '../../web/shared/visible.ts';
+import type { Order } from '../agent-messages.ts';
+import { messageOf } from '../messages.ts';
+import { anyOf, type Site } from '../site.ts';
+import { Courier, Stuck, worker } from './agent-courier.ts';
+import { forgetPage, isStreaming } from './blocks.ts';
+import { pause } from './pause.ts';
+import { button, shadowed } from './shadow.ts';
+
+const stepMs = 300;
+
+/** The tab's order, or undefined if it is no subagent's. It outwaits a restart of the worker. */
+export async function orderOfTab(): Promise<Order | undefined> {
+  for (;;) {
+    try {
+      return await worker('agentOrder', {});
+    } catch {
+      if (!chrome.runtime?.id) return undefined; // The extension has gone.
+      await pause(stepMs);
+    }
+  }
+}
+
+export class AgentTab {
+  private readonly about = h('p');
+  private readonly activity = h('p', { role: 'status' });
+  private readonly buttons = h('div', { class: 'row' });
+  private readonly element: HTMLElement;
+  private courier: Courier | undefined;
+  private stuck: Stuck | undefined;
+
+  constructor(private readonly siteNow: () => Site | undefined) {
+    const stop = button('Stop the subagent', () => {
+      this.stuck ??= new Stuck('the user stopped it in its tab.', true);
+    });
+    stop.className = 'danger';
+    // Its chat's tab may have closed, which leaves nowhere to go.
+    fill(
+      this.buttons,
+      stop,
+      button('Go to its chat', () => void worker('agentShowStarter', {}).catch(() => {})),
+    );
+    const card = h(
+      'div',
+      { class: 'card' },
+      h('b', {}, 'A farhand subagent’s chat'),
+      this.about,
+      this.activity,
+      this.buttons,
+    );
+    this.element = shadowed('farhand-agent', h('div', { class: 'dock agent' }, h('div', { class: 'cards' }, card)));
+  }
+
+  /** Resolves once the agent has ended and the page has moved on, to be like any other. */
+  async serve(first: Order): Promise<void> {
+    const ended = new AbortController();
+    for (const type of ['click', 'keydown'])
+      addEventListener(type, this.onInput, { capture: true, signal: ended.signal });
+    let failure: string | undefined;
+    for (let order: Order | undefined = first; order; order = await orderOfTab()) {
+      failure = order.failure ?? this.stuck?.message;
+      this.describe(order);
+      this.say(failure ? 'Stopping' : '');
+      if (!order.failure) this.say(await this.step(order).catch(messageOf));
+      await pause(stepMs);
+    }
+    ended.abort();
+    this.courier?.composer.close();
+    forgetPage();
+
+    failure ??= this.stuck?.message;
+    this.buttons.remove();
+    this.say(failure ? `It has ended: ${failure}` : 'It has ended.');
+    for (const { href } = location; location.href === href; ) await pause(stepMs);
+    this.element.remove();
+  }
+
+  private async step(order: Order): Promise<string> {
+    const site = this.siteNow();
+    if (!site) this.stuck ??= new Stuck('its tab has left the chat. The user may have to sign in.');
+    try {
+      if (site && !this.stuck) {
+        this.courier ??= new Courier(site);
+        return await this.courier.step(order);
+      }
+    } catch (error) {
+      if (!(error instanceof Stuck)) throw error;
+      this.stuck ??= error;
+    }
+    if (this.stuck) await worker('agentFail', { because: this.stuck.message, withdraw: this.stuck.withdraw });
+    return 'Stopping';
+  }
+
+  private describe({ title, starter, call, left }: Order): void {
+    const text = `${title}\nStarted by the chat “${starter}”, as call ${call}. ${left} more messages are allowed.`;
+    if (this.about.title !== text) fill(Object.assign(this.about, { title: text }), visibleText(text));
+  }
+
+  private say(activity: string): void {
+    if (!this.element.isConnected) document.body.append(this.element);
+    if (activity && activity !== this.activity.textContent) this.activity.textContent = activity;
+  }
+
+  /** An answer that the user cuts short, with the site's button or Escape, would look finished. */
+  private readonly onInput = (event: Event) => {
+    const site = this.courier?.site;
+    if (!site || !event.isTrusted || !isStreaming(site)) return;
+    const { streaming, assistant } = site.selectors;
+    const control = event.target instanceof Element ? event.target.closest('button, [role="button"]') : null;
+    const isStop =
+      event instanceof KeyboardEvent
+        ? event.key === 'Escape'
+        : control &&
+          !control.closest(anyOf(assistant)) &&
+          (control.matches(anyOf(streaming)) || control.querySelector(anyOf(streaming)));
+    if (isStop) this.stuck ??= new Stuck('the user stopped its answer, so none of that ran.');
+  };
+}

@@ -1,0 +1,11 @@
+/** In a hidden tab, a timer that a timer set may fire only once a minute. A message in between breaks the chain. */
+export function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      setTimeout(resolve, ms);
+    };
+    port2.postMessage(0);
+  });
+}
