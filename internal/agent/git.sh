@@ -117,8 +117,10 @@ seal() {
 # inspect shows COMMIT, if that is still what is here once untracked files are removed.
 inspect() {
   git clean -fdq
-  differing=$(git diff --name-only "$COMMIT" -- | list)
-  [ -z "$differing" ] || { echo "the checks changed tracked files, so they were not of the commit: $differing" >&2; exit 1; }
+  # The index can tell git to overlook a file. Only a sparse checkout has cause to, and its file is absent.
+  overlooked() { git ls-files -v | sed -n 's/^[a-zS] //p' | while IFS= read -r file; do [ ! -e "$file" ] || echo "$file"; done; }
+  differing=$({ git diff --name-only "$COMMIT" --; overlooked; } | list)
+  [ -z "$differing" ] || { echo "the checks changed these tracked files, or git is told to overlook them: $differing" >&2; exit 1; }
   git diff --no-color --no-ext-diff --no-textconv --stat=120 --patch "$BASE" "$COMMIT"
 }
 
