@@ -109,6 +109,8 @@ func operatorOperations() []openapi.Route {
 		op("GET /v1/skills/:name", "A skill's text and files", nil, okAnd(object{"skill": skill.Skill{}, "text": "", "files": []string{}})),
 		op("GET /v1/plans", "List plans, without their tasks' texts and rounds", nil, okAnd(object{"plans": []plan.Report{}})),
 		op("GET /v1/plans/*path", "Where a plan stands", nil, okAnd(object{"plan": plan.Report{}})),
+		op("GET /v1/plans", "List plans, without specs or evidence", nil, okAnd(object{"plans": []plan.Report{}})),
+		op("GET /v1/plans/*path", "A plan's progress and evidence", nil, okAnd(object{"plan": plan.Report{}})),
 		op("GET /v1/browse path unless", "A folder or a file, without making a call", nil, browsed),
 		op("GET /v1/tokens", "List tokens and connectors", nil, okAnd(object{"tokens": []auth.Token{}})),
 		op("POST /v1/tokens", "Create a token", object{openapi.Also: api.NewToken{}, "name": ""}, okAnd(object{"token": ""})),

@@ -136,6 +136,7 @@ func TestRepliesFitOpenAPI(t *testing.T) {
 		`200 GET /v1/calls/:id/changes ` + wrote, `200 GET /v1/calls/:id/diff ` + wrote + `?path=a.txt`, `200 GET /v1/calls/:id/usage ` + wrote,
 		`200 POST /v1/calls/:id/undo ` + wrote + ` {"since":false}`,
 		`200 PUT /v1/files/*path b.txt?upload=u old`, `200 GET /v1/uploads/:id u`, `200 GET /v1/files/*path b.txt`,
+		"200 PUT /v1/files/*path docs/plans/p.md - [ ] a\nDone: `true`\n- [ ] b", `200 GET /v1/plans`, `200 GET /v1/plans/*path docs/plans/p.md`,
 		`200 POST /v1/exec - {"cmd":"false","env":{"A":1,"KEY":"x"}}`, `408 POST /v1/exec - {"cmd":"sleep 600","timeout":0.01}`,
 		`403 POST /v1/exec - {"cmd":"true","needs":["gpu","host"]}`, `200 POST /v1/exec/script - true`, `200 POST /v1/exec/stream - {"cmd":"echo hi"}`,
 		`200 POST /v1/exec/command - {"argv":["sleep","600"],"background":true,"request_id":"r"}`, `200 GET /v1/ps`,

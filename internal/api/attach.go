@@ -25,7 +25,7 @@ func (c *Client) Attach(ctx context.Context, id string, stdio Stdio) (int, error
 	}
 	switch s.call.Tool {
 	case "run":
-	case "agent": // its transcript is only to be read
+	case "agent", "plan": // its transcript is only to be read
 		s.stdio.In = nil
 		return s.run(ctx)
 	default:

@@ -5,15 +5,19 @@ import type { Page } from '../view.ts';
 import { accessView } from './access.ts';
 import { AuditView } from './audit.ts';
 import { FilesView } from './files.ts';
+import baseStyles from './manage.css';
 import { networkView } from './network.ts';
+import plansStyles from './plans.css';
+import { plansView } from './plans.ts';
 import { settingsView } from './settings.ts';
 import { skillsView } from './skills.ts';
 import { tunnelsView } from './tunnels.ts';
 
-export { default as manageStyles } from './manage.css';
+export const manageStyles = baseStyles + plansStyles;
 
 export const managePages: Page[] = [
   { id: 'files', title: 'Files', create: (context) => new FilesView(context) },
+  { id: 'plans', title: 'Plans', create: plansView },
   { id: 'skills', title: 'Skills', create: skillsView },
   { id: 'network', title: 'Network', create: networkView },
   { id: 'tunnels', title: 'Tunnels', create: tunnelsView },

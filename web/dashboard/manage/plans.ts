@@ -76,8 +76,8 @@ function onePlan({ transport, subpath }: ViewContext): View {
   const act = async (path: string, action: string) => {
     const body = { tool: 'plan', args: { path, action }, wait: 1 };
     const call = await request<Call>(transport, 'POST', '/v1/calls', { body });
-    if (call.status === 'pending') location.hash = callLink(call.id);
-    else if (call.status === 'error' || call.status === 'denied') throw new Error(call.text);
+    // The call's page has the approval, or says why there is none.
+    if (call.status !== 'running' && call.status !== 'ok') location.hash = callLink(call.id);
   };
   const head = h('div');
   const tasks = new List<Task>('It has no tasks.', describeTask);
@@ -117,7 +117,11 @@ function describePlan(plan: Plan, button: Child): HTMLElement {
     state === 'interrupted' && 'The host ended while it ran. Run it again to go on.',
     changed && 'It has changed since it was approved. The changes count only in a new run, with a new approval.',
   ];
-  const facts = [goal && `Goal: ${goal}`, design && `Design: ${design}`, gates.length > 0 && `Gates: ${gates.join('; ')}`];
+  const facts = [
+    goal && `Goal: ${goal}`,
+    design && `Design: ${design}`,
+    gates.length > 0 && `Gates: ${gates.join('; ')}`,
+  ];
   const run = call && h('a', { href: callLink(call) }, `Call ${call}`);
   return panel(
     title,
