@@ -3,12 +3,13 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/farhand-dev/farhand/internal/agent"
+	"github.com/farhand-dev/farhand/internal/audit"
+	"github.com/farhand-dev/farhand/internal/auth"
 	"github.com/farhand-dev/farhand/internal/call"
 	"github.com/farhand-dev/farhand/internal/channel"
 	"github.com/farhand-dev/farhand/internal/fault"
@@ -20,6 +21,8 @@ type agentChats struct {
 	Revision int64           `json:"revision"`
 	// Expected says that one of the browser's chats has a live call that may start an agent.
 	Expected bool `json:"expected"`
+	// Pending names the calls beneath those that wait for approval. No toolbar shows them.
+	Pending []string `json:"pending"`
 }
 
 // pairingOf returns the browser whose worker is asking.
@@ -44,17 +47,37 @@ func (s *Server) listAgentChats(c *gin.Context) (list agentChats, _ error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), min(wait, defaultWait))
 	defer cancel()
 	list.Chats, list.Revision = s.agents.Tabs.Await(ctx, pairing, since)
+	list.Expected, list.Pending, err = s.delegated(callerOf(c), pairing)
+	return list, err
+}
 
+// delegated reports whether a browser's chats have live agents or plans, and which calls beneath them are pending.
+func (s *Server) delegated(operator auth.Caller, pairing string) (live bool, pending []string, _ error) {
+	pending = []string{}
+	owners := map[string]bool{}
 	for _, status := range []call.Status{call.Pending, call.Running} { // in the order that a call takes them
-		live, err := s.calls.List(callerOf(c), call.Filter{Status: status, Tools: "agent,plan", Limit: maxPage})
+		calls, err := s.calls.List(operator, call.Filter{Status: status, Tools: "agent,plan", Limit: maxPage})
 		if err != nil {
-			return list, err
+			return false, nil, err
 		}
-		list.Expected = list.Expected || slices.ContainsFunc(live, func(c call.Call) bool {
-			return strings.HasPrefix(c.Caller, "chat:"+pairing+"/")
-		})
+		for _, c := range calls {
+			if strings.HasPrefix(c.Caller, "chat:"+pairing+"/") {
+				owners[c.Caller] = true
+			}
+		}
 	}
-	return list, nil
+	for owner := range owners {
+		calls, err := s.calls.List(auth.Caller{Actor: audit.Actor{Caller: owner}}, call.Filter{Status: call.Pending, Limit: defaultPage})
+		if err != nil {
+			return false, nil, err
+		}
+		for _, c := range calls {
+			if c.Parent != "" {
+				pending = append(pending, c.ID)
+			}
+		}
+	}
+	return len(owners) > 0, pending, nil
 }
 
 func (s *Server) reportAgentChat(c *gin.Context) (gin.H, error) {

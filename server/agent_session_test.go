@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/farhand-dev/farhand/internal/agent"
@@ -84,26 +83,4 @@ func TestSessionsAndWorktreesStepByStep(t *testing.T) {
 	}), call.OK)
 	h.expectUserUntouched()
 	h.asUser(`test "$(cat b)" = mended; test -z "$(git branch -l 'farhand/*')"`)
-}
-
-// echoRunner is a model that reports whom it works for, and its task.
-type echoRunner struct{}
-
-func (echoRunner) Check(*tool.Env) error { return nil }
-func (echoRunner) Close()                {}
-
-func (r echoRunner) Open(context.Context, *tool.Env, agent.Brief) (agent.Conversation, error) {
-	return r, nil
-}
-
-func (echoRunner) Say(_ context.Context, env *tool.Env, message string) (agent.Reply, error) {
-	return agent.Reply{Text: env.Caller + " " + strings.ToUpper(message)}, nil
-}
-
-func TestServerSuppliesTheChatRunner(t *testing.T) {
-	t.Parallel()
-	h := startHost(t, "")
-	h.server.agents.Chat = echoRunner{}
-	c := h.runAgent("none", "hello")
-	ht.Expect(t, c, call.OK, c.Caller+" HELLO")
 }

@@ -30,6 +30,7 @@ export class AgentTab {
   private readonly activity = h('p', { role: 'status' });
   private readonly buttons = h('div', { class: 'row' });
   private readonly element: HTMLElement;
+  private described = '';
   private courier: Courier | undefined;
   private stuck: Stuck | undefined;
 
@@ -61,11 +62,12 @@ export class AgentTab {
     for (const type of ['click', 'keydown'])
       addEventListener(type, this.onInput, { capture: true, signal: ended.signal });
     let failure: string | undefined;
+    let address = location.href;
     for (let order: Order | undefined = first; order; order = await orderOfTab()) {
       failure = order.failure ?? this.stuck?.message;
       this.describe(order);
-      this.say(failure ? 'Stopping' : '');
-      if (!order.failure) this.say(await this.step(order).catch(messageOf));
+      if (!failure) address = location.href;
+      this.say(order.failure ? 'Stopping' : await this.step(order).catch(messageOf));
       await pause(stepMs);
     }
     ended.abort();
@@ -75,7 +77,7 @@ export class AgentTab {
     failure ??= this.stuck?.message;
     this.buttons.remove();
     this.say(failure ? `It has ended: ${failure}` : 'It has ended.');
-    for (const { href } = location; location.href === href; ) await pause(stepMs);
+    while (location.href === address) await pause(stepMs);
     this.element.remove();
   }
 
@@ -97,12 +99,13 @@ export class AgentTab {
 
   private describe({ title, starter, call, left }: Order): void {
     const text = `${title}\nStarted by the chat “${starter}”, as call ${call}. ${left} more messages are allowed.`;
-    if (this.about.title !== text) fill(Object.assign(this.about, { title: text }), visibleText(text));
+    if (text !== this.described) fill(this.about, visibleText(text));
+    this.described = text;
   }
 
   private say(activity: string): void {
     if (!this.element.isConnected) document.body.append(this.element);
-    if (activity && activity !== this.activity.textContent) this.activity.textContent = activity;
+    if (activity !== this.activity.textContent) this.activity.textContent = activity;
   }
 
   /** An answer that the user cuts short, with the site's button or Escape, would look finished. */

@@ -1,6 +1,6 @@
 // The <farhand-call> element. It only shows and asks; runner.ts decides.
 
-import { type Call, formatDuration, isFinal, type Status } from '../../web/shared/call.ts';
+import { type Call, delegates, formatDuration, isFinal, type Status } from '../../web/shared/call.ts';
 import { h } from '../../web/shared/dom.ts';
 import { LiveView } from '../../web/shared/live-view.ts';
 import { messageOf } from '../messages.ts';
@@ -132,9 +132,10 @@ export class Toolbar {
     this.images.replaceChildren(...files.map(imageView));
   }
 
-  /** A call that printed nothing may still have something to say, such as why it failed. */
+  /** A call that printed nothing may still have something to say, such as why it failed. No transcript says that. */
   end(call: Call): void {
-    if (call === this.call && !this.hasOutput) this.detail.textContent = call.text;
+    const hasMore = !this.hasOutput || (delegates(call.tool) && call.exit_code !== 0);
+    if (call === this.call && hasMore) this.detail.textContent = call.text;
   }
 
   write(bytes: Uint8Array, stream: 'stdout' | 'stderr'): void {

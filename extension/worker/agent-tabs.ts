@@ -34,7 +34,7 @@ export async function agentTabApi(tab: chrome.tabs.Tab): Promise<AgentApi | unde
 
   return {
     async agentOrder(): Promise<Order> {
-      heardAt.set(tabId, Date.now());
+      heardAt.set(tabId, performance.now());
       const { listed, sent, failure } = seat;
       const sentBy = sent?.turn === listed.turn ? sent.load : undefined;
       return { ...listed, starter: starter.title, sentBy, left: starter.left, failure };

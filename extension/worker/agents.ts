@@ -17,13 +17,14 @@ import {
   starterOf,
   waitingOn,
 } from './agent-desk.ts';
+import { openApproval } from './attention.ts';
 import { chatAt, exclusively, type Place, placeOf } from './chats.ts';
 import { asOperator, chooseHost } from './hosts.ts';
 import { siteFor } from './sites.ts';
 
 const startersKept = 50;
-/** Short enough that the traffic keeps the worker awake. */
-const waitSeconds = 10;
+/** A call that comes to need approval moves no revision, so this is how late its window can be. */
+const waitSeconds = 3;
 const retryMs = 1_000;
 /** After this long the host has given up on the browser too. */
 const outageMs = 150_000;
@@ -34,7 +35,7 @@ const alarm = 'agents';
 const waitNote = 'waiting for the user to allow subagent chats, in the window that the farhand extension has opened';
 export const refusal = 'the user did not allow subagent chats. Do the task yourself, or ask the user how to go on.';
 
-/** When each subagent's tab last asked for its order. */
+/** When each subagent's tab last asked for its order, by a clock that a suspend need not advance. */
 export const heardAt = new Map<number, number>();
 /** The hosts that this run of the worker is following, each with whether a chat has just called on it. */
 const following = new Map<string, { isCalled: boolean }>();
@@ -82,10 +83,11 @@ async function follow(hostId: string): Promise<void> {
   const state = { isCalled: false };
   following.set(hostId, state);
   let since = 0;
+  let asked: string[] = [];
   let failingSince: number | undefined;
   while (following.get(hostId) === state) {
     state.isCalled = false;
-    let list: { chats: HostChat[]; revision: number; expected: boolean };
+    let list: { chats: HostChat[]; revision: number; expected: boolean; pending: string[] };
     try {
       const path = `/v1/agent-chats?since=${since}&wait=${waitSeconds}`;
       list = await request(asOperator(await chooseHost(hostId)), 'GET', path);
@@ -99,9 +101,12 @@ async function follow(hostId: string): Promise<void> {
         await chrome.runtime.getPlatformInfo();
         continue;
       }
-      list = { chats: [], revision: 0, expected: false };
+      list = { chats: [], revision: 0, expected: false, pending: [] };
     }
     since = list.revision;
+    // Once for each, so that a window that the user has closed stays closed.
+    for (const id of list.pending) if (!asked.includes(id)) await openApproval(hostId, id).catch(() => {}); // The popup lists it.
+    asked = list.pending;
     await atDesk(async (desk) => {
       await reseat(desk, hostId, list.chats);
       if (list.chats.length > 0 || list.expected || state.isCalled) return;
@@ -144,8 +149,8 @@ async function tend(seat: Seat, starter: Starter | undefined): Promise<string | 
   }
   if (seat.tabId !== undefined) {
     if (!(await tabOf(seat))) return 'its tab was closed. Start the subagent again if it is still wanted.';
-    if (!heardAt.has(seat.tabId)) heardAt.set(seat.tabId, Date.now());
-    const isSilent = Date.now() - (heardAt.get(seat.tabId) ?? 0) > silenceMs;
+    if (!heardAt.has(seat.tabId)) heardAt.set(seat.tabId, performance.now());
+    const isSilent = performance.now() - (heardAt.get(seat.tabId) ?? 0) > silenceMs;
     return isSilent
       ? `its tab has left ${starter.siteName}, or has stopped responding. Ask the user to look at it.`
       : undefined;
