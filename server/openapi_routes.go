@@ -107,8 +107,6 @@ func operatorOperations() []openapi.Route {
 		op("GET /v1/mode", "The mode", nil, mode),
 		op("PUT /v1/mode", "Save the mode", object{"mode": config.Ask}, mode),
 		op("GET /v1/skills/:name", "A skill's text and files", nil, okAnd(object{"skill": skill.Skill{}, "text": "", "files": []string{}})),
-		op("GET /v1/plans", "List plans, without their tasks' texts and rounds", nil, okAnd(object{"plans": []plan.Report{}})),
-		op("GET /v1/plans/*path", "Where a plan stands", nil, okAnd(object{"plan": plan.Report{}})),
 		op("GET /v1/plans", "List plans, without specs or evidence", nil, okAnd(object{"plans": []plan.Report{}})),
 		op("GET /v1/plans/*path", "A plan's progress and evidence", nil, okAnd(object{"plan": plan.Report{}})),
 		op("GET /v1/browse path unless", "A folder or a file, without making a call", nil, browsed),
