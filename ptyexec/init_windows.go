@@ -48,11 +48,8 @@ func init() {
 // runInit returns only if the command cannot start, or the caller is gone.
 func runInit(orders *json.Decoder, reports *json.Encoder) error {
 	var s spec
-	if err := orders.Decode(&s); err != nil {
+	if err := errors.Join(reports.Encode(report{}), orders.Decode(&s)); err != nil {
 		return fmt.Errorf("reading the command: %w", err)
-	}
-	if err := errors.Join(windows.AssignProcessToJobObject(s.Job, windows.CurrentProcess()), windows.CloseHandle(s.Job)); err != nil {
-		return fmt.Errorf("joining the command's job: %w", err)
 	}
 	// Catching Ctrl-C, unlike ignoring it, is not inherited; and our caller may have been ignoring it.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)

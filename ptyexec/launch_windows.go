@@ -64,8 +64,7 @@ func (p *Process) launch(c Command, s *spec) error {
 		return fmt.Errorf("opening the command's streams: %w", pl.err)
 	}
 
-	s.Job = p.job.handle
-	inherit := []windows.Handle{theirOrders, theirReports, s.Job}
+	inherit := []windows.Handle{theirOrders, theirReports}
 	for _, handle := range s.Stdio {
 		if handle != 0 {
 			inherit = append(inherit, handle)

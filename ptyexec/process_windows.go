@@ -89,7 +89,13 @@ func (p *Process) handshake(s spec) error {
 		close(killed)
 	})
 	var started report
-	err := errors.Join(p.orders.Encode(s), p.reports.Decode(&started))
+	err := p.reports.Decode(new(report)) // any sooner, and the console's own process could land in the job
+	if err == nil {
+		err = windows.AssignProcessToJobObject(p.job.handle, p.init)
+	}
+	if err == nil {
+		err = errors.Join(p.orders.Encode(s), p.reports.Decode(&started))
+	}
 	if !stuck.Stop() {
 		<-killed
 	}

@@ -9,15 +9,16 @@ import (
 // Start and the init talk in JSON over two pipes, whose handles are the init's
 // last arguments:
 //
+//	← an empty report: the init has its console
 //	→ a spec
 //	← a report: empty if the command started
 //	← a report with Console, each time that changes
 //	← a report with Code, when the command has ended
 //	→ an interrupt, at any time
 //
-// The init joins the job before it starts the command, which is therefore in it
-// from its first instruction. It then gives up its handle, so the job, and the
-// init with it, ends when the caller's is closed.
+// The init is put in the job before it is sent the spec, so the command is in
+// it from its first instruction. Only the caller has a handle to the job, which
+// therefore ends when the caller does.
 const initArg = "__ptyexec_init"
 
 type spec struct {
@@ -26,7 +27,6 @@ type spec struct {
 	Env                  []string
 	Terminal             bool
 	// These are inherited. A stream that is zero is the terminal, or else NUL.
-	Job   windows.Handle
 	Stdio [3]windows.Handle
 }
 

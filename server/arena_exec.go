@@ -38,7 +38,7 @@ var droppedVariable = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|KEY|LD_PRELO
 // the name of the default; and the shell that runs a cmd.
 func arenaInterpreters() (commands map[string]string, usual, shell string) {
 	if runtime.GOOS == "windows" {
-		return map[string]string{"powershell": "powershell -NoProfile -File", "pwsh": "pwsh -NoProfile -File"}, "powershell", ""
+		return map[string]string{"powershell": "powershell", "pwsh": "pwsh"}, "powershell", "cmd /c"
 	}
 	return map[string]string{"bash": "bash -euo pipefail", "sh": "sh -eu", "python": "python3", "python3": "python3", "node": "node"}, "bash", "sh"
 }

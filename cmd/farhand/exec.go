@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/farhand-dev/farhand/internal/api"
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 func execCommand() *cobra.Command {
@@ -68,7 +69,7 @@ func withStdio(cmd *cobra.Command, run func(context.Context, api.Stdio) (int, er
 
 	code, err := run(ctx, api.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Notify: newStatusLine().notify})
 	switch {
-	case errors.Is(err, syscall.EPIPE):
+	case fault.BrokenPipe(err):
 		return exitCode(killedBy + syscall.SIGPIPE)
 	case err != nil:
 		return err

@@ -34,6 +34,7 @@ const passesExitCode = "passes-exit-code"
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	defer prepareConsole()()
 	cmd, err := rootCommand().ExecuteContextC(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,15 +36,6 @@ func openCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the link")
 	return cmd
-}
-
-// browse opens a link. The browser outlives this command, and may fail to show up.
-func browse(link string, w *workspace.Workspace) {
-	// The link is the operator's key, so no program that a model could have written may get it.
-	safe, _ := w.SplitPath()
-	opener := exec.Command(w.Program("xdg-open"), link)
-	opener.Env = append(os.Environ(), "PATH="+strings.Join(safe, string(os.PathListSeparator)))
-	_ = opener.Start()
 }
 
 func loginLink(ctx context.Context, host *api.Client) (string, error) {

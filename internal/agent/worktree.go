@@ -200,7 +200,7 @@ func (w *Worktree) git(ctx context.Context, env *tool.Env, s step) (string, erro
 // run runs a step in the worktree or, once that is closed, in the workspace.
 func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, error) {
 	args, err := json.Marshal(map[string]any{
-		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "pty": false,
+		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "interpreter": tool.Bash, "pty": false,
 		"env": map[string]string{
 			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit, "KEEP": s.keep,
 			"MESSAGE": cmp.Or(strings.TrimSpace(strings.ReplaceAll(s.message, "\x00", "")), "Work on "+w.Branch()),

@@ -19,9 +19,10 @@ var instructionsText string
 var untaught = []string{"cols", "rows", "open_stdin", "column", "stream", "create", "base64", "resume"}
 
 var instructions = template.Must(template.New("").Funcs(template.FuncMap{
-	"tools": tool.All,
-	"brief": brief,
-	"os":    func() string { return runtime.GOOS + "/" + runtime.GOARCH },
+	"tools":   tool.All,
+	"brief":   brief,
+	"os":      func() string { return runtime.GOOS + "/" + runtime.GOARCH },
+	"windows": func() bool { return runtime.GOOS == "windows" },
 	"headerArgs": func(t *tool.Tool) string {
 		return strings.Join(slices.DeleteFunc(slices.Clone(t.Schema.PropertyOrder), func(name string) bool {
 			return name == t.Body || slices.Contains(untaught, name)

@@ -21,11 +21,12 @@ import (
 // readings explain the same bytes, so the cheapest is the likeliest. The costs
 // are estimates from letter frequencies and spelling rules, not trained values.
 const (
-	asciiCost   = 5
-	symbolCost  = 9
-	foreignCost = 18 // a character that the language does not use
-	invalidCost = 40
-	hintBonus   = 8
+	asciiCost    = 5
+	symbolCost   = 9
+	foreignCost  = 18 // a character that the language does not use
+	invalidCost  = 40
+	hintBonus    = 8
+	machineBonus = 6 // for a page that the machine itself uses
 
 	maxScored = 2048 // bytes; more would not change the answer
 )
@@ -63,6 +64,9 @@ func likeliestPage(sample []byte, hint Encoding) Encoding {
 		text, start := enc.Decode(sample), page.rarity
 		if page.name == hint.Name {
 			start -= hintBonus
+		}
+		if slices.Contains(machinePages, page.name) {
+			start -= machineBonus
 		}
 		for _, lang := range page.languages {
 			if c := start + cost(text, lang, lowest-start); c < lowest {

@@ -28,6 +28,8 @@ type Line struct {
 	Env         map[string]string // added by the call
 	Stdin       *string
 	Dir         string // absolute
+	// Windows says that it would run there, where PowerShell and cmd are read too.
+	Windows bool
 }
 
 var errTooComplex = errors.New("the script is nested too deeply, or expands to too much, to be checked against the deny list; " +

@@ -44,6 +44,9 @@ func (d DenyList) Check(l Line) error {
 	default:
 		r.command(literals(l.Argv), unknown)
 	}
+	if l.Windows {
+		r.checkWindows(l)
+	}
 	return r.err
 }
 
@@ -178,6 +181,9 @@ func (r *reader) deniedPath(w word) string {
 func (d DenyList) listed(file string, glob bool) config.Path {
 	for _, entry := range d.Extra.Paths {
 		denied := path.Clean(filepath.ToSlash(string(entry)))
+		if drivePath.MatchString(windowsPath(file)) { // where letter case does not count
+			file, denied = windowsPath(file), windowsPath(denied)
+		}
 		if path.IsAbs(denied) {
 			if under(file, strings.TrimSuffix(denied, "/"), glob) {
 				return entry

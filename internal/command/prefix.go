@@ -69,6 +69,8 @@ func (l Line) commands() [][]word {
 		return [][]word{literals(l.Argv)}
 	case plainShell(l.Interpreter):
 		return plainCommands(l.Script)
+	case l.Windows:
+		return plainWindowsCommands(l.Interpreter, l.Script)
 	}
 	return nil
 }

@@ -38,7 +38,11 @@ func (l Line) Suggest() Prefix {
 		return nil
 	}
 	words := texts(commands[0][:min(len(commands[0]), maxSuggestion)])
-	p := Prefix(words[:telling(words)])
+	tell := telling
+	if l.Windows {
+		tell = tellingOnWindows
+	}
+	p := Prefix(words[:tell(words)])
 	if again, err := ParsePrefix(p.String()); err != nil || !slices.Equal(again, p) || !covered(commands, []Prefix{p}) {
 		return nil
 	}

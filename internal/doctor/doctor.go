@@ -71,17 +71,7 @@ func Examine(ctx context.Context, state statedir.Dir, report func(Finding)) erro
 	e.settings.Sandbox.Hide = append(e.settings.Sandbox.Hide, config.Path(state))
 	e.sandbox = sandbox.New(w, e.dir+"/state", func() config.Config { return e.settings })
 
-	if e.checkSandbox(ctx) {
-		e.checkWalls(ctx)
-		e.checkBasics(ctx)
-		e.checkGit(ctx)
-		e.checkNetwork(ctx)
-		e.checkLimits()
-	}
-	inventory := e.sandbox.Inventory(ctx)
-	e.checkToolchains(inventory.Interpreters)
-	e.checkPython(inventory.PythonPackages)
-	e.checkGPUs(ctx, inventory.GPUs)
+	e.checkRuns(ctx)
 	return ctx.Err()
 }
 

@@ -43,22 +43,17 @@ func (e *exam) checkState(state statedir.Dir) {
 	}
 	var open []string
 	for _, entry := range entries {
-		if shared(filepath.Join(dir, entry.Name())) {
+		if statedir.Shared(filepath.Join(dir, entry.Name())) {
 			open = append(open, entry.Name())
 		}
 	}
-	fix := "chmod -R go= '" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+	fix := state.PrivateCommand()
 	switch {
-	case shared(dir):
+	case statedir.Shared(dir):
 		e.fail("state", dir+" is open to other users", fix)
 	case len(open) > 0:
 		e.warn("state", "only the mode of "+dir+" keeps other users from "+strings.Join(open, ", "), fix)
 	default:
 		e.ok("state", dir+" is private")
 	}
-}
-
-func shared(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&0o077 != 0
 }

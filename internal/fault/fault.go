@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"syscall"
 )
 
 // Error is a refusal or a failure that a caller can act on.
@@ -37,7 +36,7 @@ func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if DiskFull(err) {
 		return New(http.StatusInsufficientStorage, "disk_full", "the host's disk is full (%v); free some space and try again", err)
 	}
 	return New(http.StatusInternalServerError, "internal", "%v", err)

@@ -3,10 +3,10 @@
 package listen
 
 import (
-	"errors"
 	"fmt"
 	"net"
-	"syscall"
+
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 // TCP listens on addr, which is HOST:PORT.
@@ -17,7 +17,7 @@ func TCP(addr string) (net.Listener, error) {
 	}
 	ln, err := net.Listen("tcp", addr)
 	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
+	case fault.AddressInUse(err):
 		return nil, fmt.Errorf("port %s is already in use (%s)\nhint: stop what is using it, or choose another address with --listen", port, addr)
 	case err != nil:
 		return nil, fmt.Errorf("%w\nhint: choose another address with --listen", err)

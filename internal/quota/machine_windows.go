@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -24,5 +25,18 @@ func totalMemory() config.Size {
 	return config.Size(status.physical)
 }
 
-// bind has the kernel hold c to the limits.
-func (l limits) bind(c *ptyexec.Command) { c.MaxTasks = l.processes }
+// bind has the kernel hold c to limits somewhat above these, so that the
+// watcher, which can explain itself, usually comes first.
+func (l limits) bind(c *ptyexec.Command) {
+	c.MaxTasks = 2*l.processes + 16
+	// The kernel counts what is committed, of which CUDA takes far more than it
+	// uses. So it is told only of a limit below the usual one.
+	if l.memory < totalMemory()/5*4 {
+		c.MaxMemory = int64(l.memory) * 2
+	}
+	if l.cpus < min(runtime.NumCPU(), 64) { // a job's affinity reaches no further
+		for cpu := range l.cpus {
+			c.CPUs = append(c.CPUs, cpu)
+		}
+	}
+}

@@ -2,13 +2,10 @@ package sandbox
 
 import (
 	"context"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/farhand-dev/farhand/ptyexec"
 )
 
 // Inventory is what a run can really use. An interpreter or a package is its
@@ -25,7 +22,7 @@ const (
 )
 
 var (
-	interpreters   = []string{"bash", "python3", "node", "deno", "bun", "go", "rustc", "gcc", "clang", "java", "ruby", "perl", "php", "Rscript", "julia", "pwsh"}
+	interpreters   = []string{"bash", python, "node", "deno", "bun", "go", "rustc", "gcc", "clang", "java", "ruby", "perl", "php", "Rscript", "julia", "pwsh"}
 	pythonPackages = []string{"numpy", "scipy", "pandas", "sympy", "matplotlib", "pillow", "pytest", "scikit-learn", "polars", "torch", "jax", "tensorflow"}
 )
 
@@ -39,15 +36,17 @@ for name in ` + strings.Join(interpreters, " ") + `; do
 	case $name in go) flag=version;; java) flag=-version;; esac
 	{ text=$($name $flag 2>&1) && set -f && echo $name: $text; } &
 done
-python3 -c '
+python3 -c '` + packagesScript + `' ` + strings.Join(pythonPackages, " ") + `
+wait`
+
+const packagesScript = `
 import sys
 sys.path = [p for p in sys.path if p]
 from importlib import metadata
 for name in sys.argv[1:]:
     try: sys.stdout.write("%s: %s\n" % (name, metadata.version(name)))
     except Exception: pass
-' ` + strings.Join(pythonPackages, " ") + `
-wait`
+`
 
 // inventoryLine takes only a version from a line: the program that printed it
 // may be the workspace's, and the text goes into a model's instructions.
@@ -95,13 +94,5 @@ func (s *Sandbox) runInventory(ctx context.Context) (output string) {
 		output, _ = s.Try(ctx, inventoryScript, Access{Readonly: true})
 		return output
 	}
-	// On the bare host, nothing in the workspace may choose what runs.
-	path := strings.Join(hostPath(s.untrusted(s.settings())), ":")
-	if path == "" { // which would mean the current directory
-		path = "/usr/bin:/bin"
-	}
-	output, _ = capture(ctx, ptyexec.Command{
-		Argv: []string{"/bin/sh", "-c", inventoryScript}, Dir: "/", Env: []string{"PATH=" + path, "HOME=" + os.Getenv("HOME")},
-	})
-	return output
+	return s.bareInventory(ctx)
 }

@@ -116,6 +116,9 @@ func (s *Sandbox) Name() string {
 }
 
 func (s *Sandbox) prepare() (err error) {
+	if errSystem != nil {
+		return errSystem
+	}
 	untrusted := s.untrusted(s.settings())
 	if s.bwrap = hostProgram("bwrap", untrusted); s.bwrap == "" {
 		return errors.New("bubblewrap is not installed; install it (on Debian or Ubuntu: sudo apt install bubblewrap) and restart farhand")

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 // Span is one call's two snapshots.
@@ -69,7 +71,7 @@ func (s *Store) carryOut(ctx context.Context, p *plan) (done int, err error) {
 		switch err := w.apply(a); {
 		case err == nil:
 			done++
-		case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		case fault.DiskFull(err):
 			return done, errors.New("the disk is full; free some space, then repeat the undo to finish it")
 		default:
 			p.conflicts[a.path] = explain(err)

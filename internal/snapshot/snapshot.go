@@ -21,10 +21,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/farhand-dev/farhand/internal/config"
+
+	"github.com/farhand-dev/farhand/internal/fault"
 )
 
 const (
@@ -224,7 +225,7 @@ func (s *Store) refresh(ctx context.Context) error {
 		s.scanned, s.litter = 0, true
 	}
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case fault.DiskFull(err):
 		err = fmt.Errorf("the disk that holds %s is full; free some space, or lower undo.store_size in config.toml", s.options.Dir)
 	case err != nil && s.interrupted(ctx) != nil:
 		return s.interrupted(ctx)

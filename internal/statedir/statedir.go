@@ -85,7 +85,7 @@ type Lock struct {
 
 // Lock creates the directory if need be, and takes it for a host on the given workspace.
 func (d Dir) Lock(workspace string) (*Lock, error) {
-	if err := errors.Join(os.MkdirAll(string(d), 0o700), os.Chmod(string(d), 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(string(d), 0o700), makePrivate(string(d))); err != nil {
 		return nil, fmt.Errorf("%w\nhint: set FARHAND_HOME to a directory of your own", err)
 	}
 	f, err := os.OpenFile(d.lock(), os.O_RDWR|os.O_CREATE, 0o600)

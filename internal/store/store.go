@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -45,7 +46,7 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	f.Close()
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
+	dsn := url.URL{Scheme: "file", Path: urlPath(path), RawQuery: url.Values{
 		"_pragma": {"busy_timeout(5000)", "synchronous(NORMAL)", "foreign_keys(ON)", "secure_delete(FAST)"},
 	}.Encode()}
 	pool, err := sql.Open("sqlite", dsn.String())
@@ -62,6 +63,14 @@ func Open(path string) (*DB, error) {
 		return nil, fmt.Errorf("cannot use %s: %w", path, explain(err))
 	}
 	return db, nil
+}
+
+// urlPath returns a path as a file URL holds it: C:\a is /C:/a.
+func urlPath(path string) string {
+	if path = filepath.ToSlash(path); len(filepath.VolumeName(path)) == len("C:") {
+		return "/" + path
+	}
+	return path
 }
 
 func (db *DB) migrate() error {

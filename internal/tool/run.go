@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -35,7 +34,7 @@ var runTool = declare[runArgs](Tool{
 type runArgs struct {
 	Script      *string           `json:"script,omitempty" jsonschema:"the script; give this or argv"`
 	Argv        []string          `json:"argv,omitempty" jsonschema:"a program and its arguments, run with no shell"`
-	Interpreter string            `json:"interpreter,omitempty" jsonschema:"what runs the script: bash (the default), sh, python, node or any program on PATH"`
+	Interpreter string            `json:"interpreter,omitempty" jsonschema:"what runs the script: bash (the default; on Windows that is powershell), sh, python, node or any program on PATH"`
 	Cwd         string            `json:"cwd,omitempty" jsonschema:"the directory to run in; by default the workspace"`
 	Timeout     float64           `json:"timeout,omitempty" jsonschema:"seconds until the call is ended; by default 600, or none in the background"`
 	Stdin       *string           `json:"stdin,omitempty" jsonschema:"text for standard input, which then ends"`
@@ -81,7 +80,7 @@ func (a *runArgs) Plan(env *Env) (Plan, error) {
 		return Plan{}, fault.New(http.StatusRequestEntityTooLarge, "too_large",
 			"the script has %d bytes, over the limit of %s (limits.script_size); write its data to a file and run a shorter one", len(text), limit)
 	}
-	line := &command.Line{Argv: a.Argv, Env: a.Env, Stdin: a.Stdin, Dir: env.Workspace.Path}
+	line := &command.Line{Argv: a.Argv, Env: a.Env, Stdin: a.Stdin, Dir: env.Workspace.Path, Windows: onWindows}
 	if cwd, err := env.Workspace.Locate(cmp.Or(a.Cwd, ".")); err == nil { // if not, Do says so
 		line.Dir = cwd.Path()
 	}
@@ -150,8 +149,8 @@ func (a *runArgs) command(env *Env, cf *confinement, cwd workspace.Location, scr
 
 	if env.Decision.Bare {
 		c.Dir, c.Env = cwd.Path(), bareEnvironment(env.Workspace.Scratch, env.Skills.Dir)
-		if s.implied { // an approval names no interpreter then, so it must be the real one
-			s.interpreter[0] = cmp.Or(env.Workspace.Program(s.interpreter[0]), "/bin/bash")
+		if err := cf.bare(env, &c, &s, scriptDir); err != nil {
+			return c, nil, err
 		}
 	} else {
 		c.Dir, scriptDir, cf.access.Readonly = cwd.SandboxPath(), sandbox.ScriptDir, a.Readonly
@@ -160,8 +159,8 @@ func (a *runArgs) command(env *Env, cf *confinement, cwd workspace.Location, scr
 		}
 	}
 	vars := variables(c.Env)
-	maps.Copy(vars, unattended)
-	maps.Copy(vars, a.Env)
+	vars.add(unattended)
+	vars.add(a.Env)
 	vars["PWD"] = c.Dir
 
 	if a.Script == nil {

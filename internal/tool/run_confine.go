@@ -30,6 +30,7 @@ type confinement struct {
 	watches []*guard.Watch
 	lease   *network.Lease
 	hold    *quota.Hold
+	tidy    func() (note string)
 }
 
 // confine puts c in the sandbox. Even on an error, the caller must call release.
@@ -94,8 +95,11 @@ func (cf *confinement) release(env *Env, result *Result) {
 		result.note(refused)
 		cf.lease.Close()
 	}
-	if result.ExitCode != nil && cf.hold != nil && limit+refused == "" {
+	if result.ExitCode != nil && cf.hold != nil && cf.lease != nil && limit+refused == "" {
 		result.note(cf.wall(env, *result.ExitCode))
+	}
+	if cf.tidy != nil {
+		result.note(cf.tidy())
 	}
 	for _, watch := range cf.watches {
 		result.note(watch.End())

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -30,10 +31,25 @@ type environment map[string]string
 func variables(list []string) environment {
 	vars := environment{}
 	for _, entry := range list {
-		name, value, _ := strings.Cut(entry, "=")
-		vars[name] = value
+		if name, value, _ := strings.Cut(entry, "="); name != "" { // cmd keeps notes of its own under "=C:"
+			vars[name] = value
+		}
 	}
 	return vars
+}
+
+func (vars environment) add(more environment) {
+	for name, value := range more {
+		vars.remove(name)
+		vars[name] = value
+	}
+}
+
+// remove knows that on Windows Path is PATH.
+func (vars environment) remove(name string) {
+	if delete(vars, name); onWindows {
+		maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) })
+	}
 }
 
 func (vars environment) list() []string {
@@ -50,7 +66,7 @@ func (vars environment) list() []string {
 func bareEnvironment(scratch, skills string) []string {
 	vars := variables(os.Environ())
 	for _, name := range []string{"FARHAND_TOKEN", "FARHAND_RELAY_TOKEN", "COLUMNS", "LINES"} {
-		delete(vars, name)
+		vars.remove(name)
 	}
 	vars["SCRATCH"], vars["SKILLS"] = scratch, skills
 	return vars.list()

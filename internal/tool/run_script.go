@@ -40,11 +40,12 @@ var languages = map[string]language{
 type script struct {
 	text        string
 	interpreter []string
-	implied     bool // the call named none
+	implied     bool     // the call named none
+	args        []string // if set, all of the interpreter's arguments
 	language
 }
 
-// newScript chooses the interpreter: the one named, or the shebang's, or bash.
+// newScript chooses the interpreter: the one named, or the shebang's, or the usual shell.
 func newScript(text, interpreter string) script {
 	s := script{text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), interpreter: strings.Fields(interpreter)}
 	if line, ok := strings.CutPrefix(s.text, "#!"); ok && len(s.interpreter) == 0 {
@@ -59,9 +60,9 @@ func newScript(text, interpreter string) script {
 		}
 	}
 	if len(s.interpreter) == 0 {
-		s.interpreter, s.implied = []string{"bash"}, true
+		s.interpreter, s.implied = []string{usualShell}, true
 	}
-	s.language = languages[strings.TrimRight(filepath.Base(s.interpreter[0]), "0123456789.")]
+	s.language = languages[strings.TrimRight(programName(s.interpreter[0]), "0123456789.")]
 	if len(s.interpreter) == 1 {
 		s.interpreter = append(s.interpreter, s.flags...)
 	}
@@ -85,6 +86,9 @@ func (s script) save(dir string) error {
 const preloadName = "preload.cjs"
 
 func (s script) argv(dir string) []string {
+	if s.args != nil {
+		return slices.Concat(s.interpreter[:1], s.args)
+	}
 	argv := slices.Clone(s.interpreter)
 	if s.preload != "" {
 		argv = append(argv, "--require", filepath.Join(dir, preloadName))

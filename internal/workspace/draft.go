@@ -60,7 +60,7 @@ func (d *draft) current() (*os.File, error) {
 	case info.IsDir():
 		err = notAFile(d.at.String(), Kind(fs.ModeDir))
 	case info.Mode()&0o200 == 0: // a rename would ignore this
-		err = fault.New(http.StatusForbidden, "read_only", "%s is read-only; if it is meant to change, run chmod u+w on it first", d.at)
+		err = fault.New(http.StatusForbidden, "read_only", "%s is read-only; if it is meant to change, run %s on it first", d.at, makeWritable)
 	default:
 		return f, nil
 	}

@@ -29,6 +29,8 @@ func Kind(mode fs.FileMode) string {
 		return "a named pipe"
 	case mode&fs.ModeSocket != 0:
 		return "a socket"
+	case mode&fs.ModeIrregular != 0:
+		return "a junction or other special file"
 	}
 	return "a device"
 }
@@ -54,11 +56,13 @@ func (w *Workspace) explain(at Location, err error) error {
 			next = fmt.Sprintf("did you mean %s?", near)
 		}
 		return fault.New(http.StatusNotFound, "no_file", "there is no file %s; %s", at, next)
+	case inUse(err):
+		return fault.New(http.StatusConflict, "file_in_use", "another program has %s open and will not share it; close that program or stop its job, and try again", at)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fault.New(http.StatusForbidden, "no_permission", "%s: %v; check its permissions and those of its directory", at, cause(err))
 	case errors.Is(err, syscall.ENAMETOOLONG):
 		return fault.Invalid("a name in %.80s… is too long for the file system; use a shorter one", at)
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case fault.DiskFull(err):
 		return fmt.Errorf("the disk is full, so %s was left as it was: %w", at, cause(err))
 	}
 	return err

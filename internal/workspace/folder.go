@@ -23,6 +23,9 @@ type Folder struct {
 func (w *Workspace) Folder(at Location) Folder { return Folder{w, at} }
 
 func (f Folder) locate(name string) (Location, error) {
+	if err := f.w.checkSpelling(name); err != nil {
+		return Location{}, err
+	}
 	at, err := f.w.Locate(filepath.Join(f.at.Path(), filepath.FromSlash(name)))
 	if err != nil || !Contains(f.at.Path(), at.Path()) {
 		return at, fault.New(http.StatusForbidden, "outside_folder", "%s leads out of %s, through a link that is already there; remove the link, or unpack elsewhere", name, f.at)

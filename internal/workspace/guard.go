@@ -14,7 +14,7 @@ func (w *Workspace) IsSecret(at Location) bool {
 
 // RefuseSecret refuses a path that is spelled as a secret file's, wherever it leads.
 func (w *Workspace) RefuseSecret(path string) error {
-	full := w.unalias(path, "$SCRATCH", "${SCRATCH}")
+	full := w.unalias(path, scratchNames...)
 	if !filepath.IsAbs(full) {
 		full = filepath.Join(w.Path, full)
 	}

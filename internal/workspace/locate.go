@@ -54,10 +54,13 @@ func (w *Workspace) Locate(path string) (Location, error) {
 		return Location{}, fault.Invalid("the path %.80q… is longer than %d bytes; use a shorter one", path, maxPath)
 	case strings.Contains(path, "\x00"):
 		return Location{}, fault.Invalid("the path %q holds a NUL character, which no file name can", path)
-	case strings.HasPrefix(path, "~/"):
+	case strings.HasPrefix(filepath.ToSlash(path), "~/"):
 		return Location{}, w.outside(path) // a directory named ~ is never what was meant
 	}
-	full, ok := w.resolve(w.unalias(path, "$SCRATCH", "${SCRATCH}", SandboxScratch))
+	if err := w.checkSpelling(path); err != nil {
+		return Location{}, err
+	}
+	full, ok := w.resolve(w.unalias(w.unalias(path, scratchNames...), SandboxScratch))
 	if !ok {
 		return Location{}, notAFile(path, "a loop of symbolic links")
 	}
@@ -90,12 +93,14 @@ func (w *Workspace) resolve(path string) (string, bool) {
 	follow := func(path string) {
 		if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
 			at, path = volume+string(filepath.Separator), path[len(volume):]
+		} else if path != "" && os.IsPathSeparator(path[0]) { // on Windows, the top of the same drive
+			at = filepath.VolumeName(at) + string(filepath.Separator)
 		}
 		ahead = append(strings.Split(filepath.ToSlash(path), "/"), ahead...)
 	}
 	follow(path)
 	for links := 0; len(ahead) > 0; {
-		next := filepath.Join(at, ahead[0])
+		next := trueName(filepath.Join(at, ahead[0]))
 		ahead = ahead[1:]
 		target, err := os.Readlink(next)
 		if err != nil {

@@ -89,7 +89,7 @@ func RealPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := followLinks(path); err == nil {
 		return resolved
 	}
 	if dir := filepath.Dir(path); dir != path {

@@ -1,0 +1,20 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/workspace"
+)
+
+// browse opens a link. The browser outlives this command, and may fail to show up.
+func browse(link string, w *workspace.Workspace) {
+	// The link is the operator's key, so no program that a model could have written may get it.
+	safe, _ := w.SplitPath()
+	opener := exec.Command(w.Program("xdg-open"), link)
+	opener.Env = append(os.Environ(), "PATH="+strings.Join(safe, string(os.PathListSeparator)))
+	_ = opener.Start()
+}

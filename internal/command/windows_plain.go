@@ -1,0 +1,98 @@
+package command
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Rules read PowerShell and cmd by a small grammar, on which the two agree with
+// each other and with a batch file that is handed the words again. So even in
+// quotes a word holds nothing that any of them treats as special, and no letter
+// that a code page would turn into punctuation.
+const (
+	letters      = `\p{Lu}\p{Ll}\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}0-9`
+	bareLetter   = `[` + letters + `_./\\:=+-]`
+	quotedText   = `[` + letters + `_./\\:=+ ,@#~\[\]-]*[` + letters + `_./:=+,@#~\[\]-]` // ends in no backslash
+	windowsBreak = `\n|&&|\|\||\|`
+)
+
+// windowsGrammar is how one shell writes plain commands.
+type windowsGrammar struct{ separator, command, word *regexp.Regexp }
+
+func newWindowsGrammar(separator, quoted string) windowsGrammar {
+	word := bareLetter + `+|` + quoted
+	return windowsGrammar{
+		separator: regexp.MustCompile(separator),
+		command:   regexp.MustCompile(`^[ \t]*(` + bareLetter + `+([ \t]+(` + word + `))*[ \t]*)?$`),
+		word:      regexp.MustCompile(word),
+	}
+}
+
+var (
+	powerShellGrammar = newWindowsGrammar(windowsBreak+`|;`, `"`+quotedText+`"|'`+quotedText+`'`)
+	cmdGrammar        = newWindowsGrammar(windowsBreak, `"`+quotedText+`"`)
+
+	// windowsChangers can change what a later command means, or run their arguments.
+	windowsChangers = setOf(`. assoc call doskey for ftype goto if path rem set setlocal start using return throw exit
+		iex invoke-expression icm invoke-command ipmo import-module sal set-alias nal new-alias sv set-variable si set-item`)
+	// windowsOpenEnded have no next word that says what they will do.
+	windowsOpenEnded = setOf("cmd wsl start-process saps start-job invoke-item ii forfiles runas schtasks wmic rundll32 mshta cscript wscript")
+)
+
+// plainWindowsCommands returns the commands of a script in PowerShell or cmd
+// that is only literal words and separators. For any other it returns nil.
+func plainWindowsCommands(interpreter []string, script string) (commands [][]word) {
+	var g windowsGrammar
+	switch strings.ToLower(strings.Join(interpreter, " ")) {
+	case "powershell", "pwsh", "pwsh -nologo -noprofile -file":
+		g = powerShellGrammar
+	case "cmd", "cmd /c":
+		g = cmdGrammar
+	default:
+		return nil
+	}
+	for _, text := range g.separator.Split(script, -1) {
+		if !g.command.MatchString(text) {
+			return nil
+		}
+		words := g.word.FindAllString(text, -1)
+		if len(words) == 0 {
+			continue
+		}
+		if windowsChangers[strings.ToLower(words[0])] {
+			return nil
+		}
+		for i := range words {
+			words[i] = strings.Trim(words[i], `"'`)
+		}
+		commands = append(commands, literals(words))
+	}
+	return commands
+}
+
+// windowsName returns a program's name, however Windows lets it be written.
+func windowsName(program string) string {
+	name := path.Base(strings.ToLower(strings.ReplaceAll(program, `\`, "/")))
+	if extension := path.Ext(name); slices.Contains([]string{".exe", ".com", ".cmd", ".bat"}, extension) {
+		return strings.TrimSuffix(name, extension)
+	}
+	return name
+}
+
+// tellingOnWindows is telling, for a program that may be named as Windows allows.
+func tellingOnWindows(words []string) int {
+	name := windowsName(words[0])
+	switch {
+	case windowsOpenEnded[name]:
+		return 0
+	case name == "py":
+		name = "python"
+	case name == "winget", name == "choco", name == "scoop", name == "reg", name == "net", name == "sc":
+		name = "apt" // a toolbox like any other
+	case name == "r", name == "rscript":
+		name = "R"
+	}
+	return telling(append([]string{name}, words[1:]...))
+}

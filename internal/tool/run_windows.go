@@ -1,0 +1,103 @@
+package tool
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/powershell"
+	"github.com/farhand-dev/farhand/internal/workspace"
+	"github.com/farhand-dev/farhand/ptyexec"
+)
+
+const (
+	onWindows  = true
+	usualShell = "powershell"
+	// Bash is the interpreter to name for a script of farhand's own.
+	Bash = "bash"
+)
+
+// programName returns the name by which an interpreter is known.
+func programName(path string) string {
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
+}
+
+var windowsVariables = environment{
+	// Or cmd would take `git` for the workspace's git.bat, whatever was approved.
+	"NoDefaultCurrentDirectoryInExePath": "1",
+	"PYTHONIOENCODING":                   "utf-8", "POWERSHELL_UPDATECHECK": "Off",
+}
+
+// bare prepares a run, and its script if it has one. With no sandbox to choose,
+// the limits hold for every run.
+func (cf *confinement) bare(env *Env, c *ptyexec.Command, s *script, dir string) (err error) {
+	vars := variables(c.Env)
+	vars.add(windowsVariables)
+	if s.interpreter != nil {
+		if err := s.prepare(env.Workspace, dir); err != nil {
+			return err
+		}
+		if s.extension == ".sh" && toNul.MatchString(s.text) {
+			cf.tidy = func() string { return removeNul(c.Dir, env.Workspace.Path) }
+		}
+	}
+	if s.interpreter != nil && programName(s.interpreter[0]) == "powershell" {
+		vars.remove("PSModulePath") // if version 7 set it, 5.1 would load modules that it cannot run
+	}
+	c.Env = vars.list()
+	cf.hold, err = env.Quota.Apply(c, env.Config.Limits)
+	return err
+}
+
+// prepare finds the interpreter, and saves the script again if that needs it in another form.
+func (s *script) prepare(w *workspace.Workspace, dir string) error {
+	named, flags := s.interpreter[0], s.interpreter[1:]
+	name := programName(named)
+	// A shebang's /bin/bash means bash. Any other path is the call's own choice, which its approval shows.
+	if strings.HasPrefix(named, "/") || filepath.Base(named) == named {
+		s.interpreter[0] = w.Interpreter(name)
+		if s.implied {
+			s.interpreter[0] = cmp.Or(w.Interpreter("pwsh"), s.interpreter[0])
+		}
+		if s.interpreter[0] == "" {
+			return fault.New(http.StatusBadRequest, "no_program", "no such program %.200q; install it, or name another interpreter", named)
+		}
+	}
+	switch name {
+	case "powershell", "pwsh":
+		// The usual flags are given anyway, and must not be given twice.
+		flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
+			return slices.Contains([]string{"-nologo", "-noprofile", "-file", "-command", "-executionpolicy", "bypass"}, strings.ToLower(flag))
+		})
+		s.args = append(flags, powershell.Args(dir)...)
+		return powershell.Save(dir, s.text)
+	case "cmd":
+		// A command line and a batch file differ in what % means.
+		if line := strings.TrimSpace(s.text); slices.Equal(flags, []string{"/c"}) && !strings.Contains(line, "\n") {
+			s.args = []string{"/d", "/c", line}
+			return nil
+		}
+		file := filepath.Join(dir, "script.cmd")
+		flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.EqualFold(flag, "/c") })
+		// Without call, the exit code is at times 0 whatever the file said.
+		s.args = append(flags, "/d", "/q", "/c", fmt.Sprintf(`call "%s"`, file))
+		return os.WriteFile(file, []byte(strings.ReplaceAll(s.text+"\n", "\n", "\r\n")), 0o600)
+	}
+	return nil
+}
+
+var toNul = regexp.MustCompile(`(?i)> *nul($|[\s;&|)])`)
+
+// removeNul removes what Git Bash makes of `> nul`: a real file, which Explorer and cmd cannot remove.
+func removeNul(dirs ...string) (note string) {
+	for _, dir := range dirs {
+		_ = os.Remove(workspace.Verbatim(dir) + `\nul`) // there may be none
+	}
+	return "[in bash, write /dev/null: `> nul` makes a file that Windows cannot remove. If the script did so in another directory, `rm nul` there]"
+}
