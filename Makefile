@@ -7,6 +7,8 @@ GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 CONFORMANCE_VERSION := 0.2.0-alpha.12
 CONFORMANCE_DIR := .cache/mcp-conformance-$(CONFORMANCE_VERSION)
 CONFORMANCE := $(CONFORMANCE_DIR)/node_modules/.bin/conformance
+POWERSHELL_VERSION := 7.6.6
+POWERSHELL_DIR := .cache/powershell-$(POWERSHELL_VERSION)
 PEBBLE_VERSION := v2.10.3
 PEBBLE := .cache/pebble-$(PEBBLE_VERSION)/pebble
 NODE_MODULES := node_modules/.package-lock.json
@@ -69,6 +71,20 @@ test-full: test-conformance
 test-conformance: test-programs $(CONFORMANCE)
 	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" MCP_CONFORMANCE="$(CURDIR)/$(CONFORMANCE)" \
 		go test -tags full -count=1 -v -run '^TestMCPConformance$$' ./e2e
+
+.PHONY: test-wine test-powershell
+test-full: test-wine test-powershell
+test-wine: $(GOLANGCI)
+	GOOS=windows $(GOLANGCI) run --allow-serial-runners
+	GOOS=windows scripts/wine/with go test -tags wine -ldflags=-checklinkname=0 -exec wine ./ptyexec ./e2e/windows \
+		$$(dirname internal/*/wine_windows_test.go | sed 's|^|./|')
+	scripts/wine/with go test -tags full -count=1 -run '^TestWine' ./e2e
+
+test-powershell:
+	@command -v pwsh >/dev/null || test -x $(POWERSHELL_DIR)/bin/pwsh || { \
+		echo 'Installing PowerShell $(POWERSHELL_VERSION) into $(POWERSHELL_DIR) with micromamba. Without that, put pwsh on PATH.' >&2; \
+		micromamba create -q -y -p "$(CURDIR)/$(POWERSHELL_DIR)" --override-channels -c conda-forge powershell=$(POWERSHELL_VERSION); }
+	PATH="$$PATH:$(CURDIR)/$(POWERSHELL_DIR)/bin" go test -tags full -count=1 ./internal/powershell
 
 bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...

@@ -22,6 +22,8 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sys/windows"
 	"golang.org/x/term"
+
+	_ "github.com/farhand-dev/farhand/internal/winetest"
 )
 
 const playArg = "play"

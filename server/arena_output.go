@@ -14,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/farhand-dev/farhand/internal/call"
+	"github.com/farhand-dev/farhand/internal/charset"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/redact"
 )
@@ -34,6 +35,9 @@ func (s *Server) outputHead(c *gin.Context, x execution, stderr bool, size int64
 	}
 	head := s.newMaskedHead(stream.Log, x.maxOutput)
 	text, err = head.upTo(size, x.Status.Final())
+	if decoded, converted := charset.Output(text); converted {
+		text = s.calls.Redactor.MaskLive(decoded) // a secret may only now be legible
+	}
 	return text, head.cut, err
 }
 
@@ -88,7 +92,8 @@ func (s *Server) outputTail(c *gin.Context, id string, stderr bool, characters i
 		from, to = stream.Span(to)
 	}
 	data, err := io.ReadAll(io.NewSectionReader(stream, from, to-from))
-	tail := []rune(s.calls.Redactor.MaskLive(string(data)))
+	text, _ := charset.Output(string(data))
+	tail := []rune(s.calls.Redactor.MaskLive(text))
 	return string(tail[max(0, len(tail)-characters):]), err
 }
 

@@ -1,0 +1,3 @@
+package output
+
+import _ "github.com/farhand-dev/farhand/internal/winetest"

@@ -1,0 +1,3 @@
+package workspace
+
+import _ "github.com/farhand-dev/farhand/internal/winetest"
