@@ -29,7 +29,7 @@ func planCommand() *cobra.Command {
 
 // planPath lets a plan be named from the current directory, as well as from the workspace's top.
 func planPath(name string) string {
-	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+	if _, err := os.Stat(name); err == nil && filepath.Ext(name) != "" {
 		if abs, err := filepath.Abs(name); err == nil {
 			return abs
 		}

@@ -30,13 +30,15 @@ func locate(w *workspace.Workspace, name string) (workspace.Location, error) {
 	case at.Scratch:
 		return at, fault.Invalid("a plan belongs in the workspace, not in $SCRATCH; write it under %s/", folder)
 	}
-	if info, err := os.Lstat(at.Path()); (err != nil || info.IsDir()) && !strings.ContainsAny(name, `/\`) {
-		if path.Ext(name) != ".md" {
-			name += ".md"
-		}
-		return w.LocateFile(path.Join(folder, name))
+	if strings.ContainsAny(name, `/\`) {
+		return at, nil
 	}
-	return at, nil
+	if !strings.EqualFold(path.Ext(name), ".md") {
+		name += ".md"
+	} else if _, err := os.Lstat(at.Path()); err == nil {
+		return at, nil
+	}
+	return w.LocateFile(path.Join(folder, name))
 }
 
 // read returns a plan's text.

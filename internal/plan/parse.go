@@ -181,7 +181,7 @@ func (p *parser) read(lines []line, afterBlank bool) int {
 // labelOf returns the label that a line begins with, if any, and what follows it.
 func labelOf(l line) (name, value string) {
 	m := label.FindStringSubmatch(l.text)
-	if m == nil {
+	if m == nil || l.text == "done" { // which ends a shell's loop
 		return "", ""
 	}
 	if name = strings.ToLower(m[1]); strings.HasPrefix(name, "do") || strings.HasPrefix(name, "def") {

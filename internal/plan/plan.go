@@ -46,10 +46,12 @@ func (s *Service) runBy(key place) string {
 	return id
 }
 
+var errSubagent = fault.New(http.StatusForbidden, "subagent", "a subagent cannot run or stop a plan; do your own task, and report")
+
 // Propose implements [tool.Plans].
 func (s *Service) Propose(env *tool.Env, path string) (tool.Proposed, error) {
 	if env.Lineage.Parent != "" {
-		return tool.Proposed{}, fault.New(http.StatusForbidden, "subagent", "a subagent cannot run a plan; do your own task, and report")
+		return tool.Proposed{}, errSubagent
 	}
 	at, err := locate(env.Workspace, path)
 	if err != nil {
@@ -115,19 +117,40 @@ func outline(tasks []Progress) string {
 
 // Stop implements [tool.Plans].
 func (s *Service) Stop(ctx context.Context, env *tool.Env, path string) (string, error) {
-	w := env.Proper().Workspace
+	if env.Lineage.Parent != "" {
+		return "", errSubagent
+	}
+	w := env.Workspace
 	at, err := locate(w, path)
 	if err != nil {
 		return "", err
 	}
-	if id := s.runBy(placeOf(w, at)); id != "" {
-		job, err := env.Jobs.Find(id)
+	key := placeOf(w, at)
+	if id, running := s.running.LoadOrStore(key, env.ID); running {
+		job, err := env.Jobs.Find(fmt.Sprint(id))
 		if err != nil {
 			return "", fault.New(http.StatusForbidden, "not_yours", "another caller is running %s; the user can end it with `farhand plan stop`", at)
 		}
 		job.Stop(ctx)
+	} else if err := s.withdraw(key); err != nil {
+		return "", err
 	}
-	return s.Status(env, path)
+	report, err := s.Report(env.Config, w, path)
+	if err != nil {
+		return "", err
+	}
+	return report.String(), nil
+}
+
+// withdraw ends the approval of a plan that was interrupted, and releases its place.
+func (s *Service) withdraw(key place) error {
+	defer s.running.Delete(key)
+	old, err := s.load(key)
+	if old == nil || old.State != Running {
+		return err
+	}
+	old.State = Stopped
+	return s.save(key, old)
 }
 
 // Status implements [tool.Plans].

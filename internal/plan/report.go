@@ -152,7 +152,7 @@ func (r Report) Text(whole bool) string {
 	add(r.Reason != "", r.Reason)
 	add(len(r.Mistakes) > 0, listMistakes(r.Path, r.Mistakes))
 	add(r.State == Running, "It is being run by call "+r.Call+".")
-	add(r.State == Interrupted, "The host ended while it ran. Run it again to go on, which needs no new approval.")
+	add(r.State == Interrupted, "The host ended while it ran. Run it again to go on; its approval stands for the caller that began it.")
 	add(r.Changed, "It has changed since it was approved. The changes count only in a new run, with a new approval.")
 	add(len(r.Gates) > 0, "Gates: "+strings.Join(r.Gates, "; "))
 	for i, t := range r.Tasks {

@@ -93,9 +93,14 @@ func (r *run) begin() error {
 	}
 	if r.resumes {
 		r.Text = old.Text
-	} else {
-		for i := range r.Tasks {
-			r.Tasks[i].Failures = 0
+		return r.save()
+	}
+	for i := range r.Tasks {
+		t := &r.Tasks[i]
+		t.Failures = 0
+		// Work that passed and was not merged may have been added to, or have new gates to pass.
+		if n := len(t.Rounds); t.State != Done && n > 0 && t.Rounds[n-1].Passed && (t.State == Blocked || !slices.Equal(old.Gates, r.Gates)) {
+			t.newRound().Implemented = true
 		}
 	}
 	return r.save()
