@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package e2e tests the built binary as real processes. The *.test.mjs files
 // beside it do the same with browsers.
 package e2e
