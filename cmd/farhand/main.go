@@ -74,7 +74,7 @@ func rootCommand() *cobra.Command {
 	group("Work on the host:", execCommand(), attachCommand(), pushCommand(), pullCommand(), mcpCommand())
 	group("Operate the host:", inWorkspace(statusCommand()), openCommand(), callsCommand(), approveCommand(), denyCommand(), stopCommand(), inWorkspace(undoCommand()),
 		haltCommand(), resumeCommand(), inWorkspace(rulesCommand()), inWorkspace(forwardCommand()), auditCommand(), inWorkspace(instructionsCommand()))
-	root.AddCommand(versionCommand())
+	root.AddCommand(versionCommand(), manCommand())
 	return root
 }
 
