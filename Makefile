@@ -11,11 +11,14 @@ POWERSHELL_VERSION := 7.6.6
 POWERSHELL_DIR := .cache/powershell-$(POWERSHELL_VERSION)
 PEBBLE_VERSION := v2.10.3
 PEBBLE := .cache/pebble-$(PEBBLE_VERSION)/pebble
+WEB_EXT_VERSION := 10.9.0
+WEB_EXT_DIR := .cache/web-ext-$(WEB_EXT_VERSION)
+WEB_EXT := $(WEB_EXT_DIR)/node_modules/.bin/web-ext
 NODE_MODULES := node_modules/.package-lock.json
 XTERM := web/dashboard/xterm
 NODE_TEST := node --import tsx --test --test-reporter=spec
 
-.PHONY: build run test lint types test-go test-unit test-browser bench format clean test-programs
+.PHONY: build run dist test lint types test-go test-unit test-browser bench format clean test-programs
 # apt-get and npm each allow one run at a time, and the tests use every core already.
 .NOTPARALLEL:
 
@@ -30,6 +33,10 @@ run:
 	@command -v farhand >/dev/null || echo 'Where a message says "farhand", run $(CURDIR)/bin/farhand.' >&2
 	@mkdir -p "$(WORKSPACE)"
 	@exec bin/farhand up --workspace "$(WORKSPACE)" $(ARGS)
+
+# Archives, packages and extension zips, in dist/. More flags for GoReleaser go in ARGS: make dist ARGS='--parallelism 1'
+dist: $(XTERM)/xterm.css
+	packaging/build $(ARGS)
 
 test: lint types test-go test-unit test-browser
 
@@ -86,6 +93,19 @@ test-powershell:
 		micromamba create -q -y -p "$(CURDIR)/$(POWERSHELL_DIR)" --override-channels -c conda-forge powershell=$(POWERSHELL_VERSION); }
 	PATH="$$PATH:$(CURDIR)/$(POWERSHELL_DIR)/bin" go test -tags full -count=1 ./internal/powershell
 
+# The linters include go vet. test-wine runs them on the code for Windows.
+.PHONY: lint-macos
+test-full: lint-macos
+lint-macos: $(GOLANGCI)
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 $(GOLANGCI) run --allow-serial-runners
+
+.PHONY: test-dist
+test-full: test-dist
+test-dist: dist $(NODE_MODULES) $(WEB_EXT)
+	@scripts/need bwrap=bubblewrap "$${CHROMIUM:-chromium}=chromium" man=man-db rpm unzip
+	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" WEB_EXT="$(CURDIR)/$(WEB_EXT)" NO_UPDATE_NOTIFIER=1 \
+		$(NODE_TEST) packaging/dist.full.mjs
+
 bench: test-programs $(NODE_MODULES) build
 	go test -run '^$$' -bench . -benchmem -p 1 ./...
 	@scripts/need "$${CHROMIUM:-chromium}=chromium"
@@ -96,7 +116,7 @@ format: $(GOLANGCI) $(NODE_MODULES)
 	npx biome check --write
 
 clean:
-	rm -rf bin .cache node_modules $(XTERM)
+	rm -rf bin dist .cache node_modules $(XTERM)
 
 # The race detector needs a C compiler; the rest are what the tests run.
 test-programs:
@@ -129,3 +149,8 @@ $(CONFORMANCE):
 	@echo 'Installing the MCP conformance suite $(CONFORMANCE_VERSION) into $(CONFORMANCE_DIR).' >&2
 	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" npm install --prefix $(CONFORMANCE_DIR) --ignore-scripts --no-audit --no-fund \
 		@modelcontextprotocol/conformance@$(CONFORMANCE_VERSION)
+
+$(WEB_EXT):
+	@echo "Installing web-ext $(WEB_EXT_VERSION), which has Mozilla's linter, into $(WEB_EXT_DIR)." >&2
+	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" npm install --prefix $(WEB_EXT_DIR) --ignore-scripts --no-audit --no-fund \
+		web-ext@$(WEB_EXT_VERSION)
