@@ -118,6 +118,8 @@ func BenchmarkRelayCrowd(b *testing.B) {
 	b.ReportMetric(percentile(times[1], 99)/percentile(times[0], 99), "p99-ratio")
 	b.ReportMetric(perHost(), "KiB/host-in-use")
 
+	b.Logf("before the restart: %.1f KiB a host; p99 %.2f ms, against %.2f ms", perHost(), percentile(times[1], 99), percentile(times[0], 99))
+
 	arrivals, began := c.arrivals.Load(), time.Now()
 	full.restart()
 	ht.Until(b, "the hosts to come back", func() bool {

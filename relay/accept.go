@@ -15,6 +15,11 @@ import (
 	"github.com/farhand-dev/farhand/internal/onward"
 )
 
+// maxHandshakes is how many hosts are challenged at once, while the rest wait.
+// After a restart all dial together, and on a busy machine they would otherwise
+// share the processor so evenly that all timed out.
+const maxHandshakes = 256
+
 var (
 	errBadToken = fault.New(http.StatusUnauthorized, "bad_relay_token",
 		"the relay does not accept this admission token; set FARHAND_RELAY_TOKEN to the one that the relay uses")
@@ -41,6 +46,13 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	select {
+	case s.handshakes <- struct{}{}:
+		defer func() { <-s.handshakes }()
+	case <-r.Context().Done():
+		s.leave()
+		return
+	}
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{subprotocol}})
 	if err != nil {
 		s.leave()

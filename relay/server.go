@@ -49,6 +49,7 @@ type Server struct {
 	started              time.Time
 	maxHosts, maxStreams int
 	heartbeat, handshake time.Duration
+	handshakes           chan struct{} // a slot for each one under way
 	cluster              Cluster
 
 	ctx     context.Context // ends with Close
@@ -73,6 +74,7 @@ func New(o Options) (*Server, error) {
 		maxStreams: cmp.Or(o.MaxStreams, 512),
 		heartbeat:  cmp.Or(o.Heartbeat, pingInterval),
 		handshake:  handshakeTimeout,
+		handshakes: make(chan struct{}, maxHandshakes),
 		cluster:    o.Cluster,
 		links:      map[*host]struct{}{},
 		hosts:      map[string]*host{},
