@@ -25,6 +25,8 @@ func notices(goos string, components []component) (string, error) {
 	for _, c := range components {
 		fmt.Fprintf(&b, "  %s %s\n", c.name, c.version)
 	}
+	// The Mozilla Public License, which yamux is under, requires this.
+	b.WriteString("\nEach is unchanged. `go mod download MODULE@VERSION` fetches the source of a Go module.\n")
 	var faults []error
 	for _, c := range components {
 		if err := c.writeLicences(&b); err != nil {
