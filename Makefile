@@ -81,10 +81,11 @@ test-conformance: test-programs $(CONFORMANCE)
 
 .PHONY: test-wine test-powershell
 test-full: test-wine test-powershell
+# The tests that it skips need symbolic links and /dev/full as Linux has them.
 test-wine: $(GOLANGCI)
 	GOOS=windows $(GOLANGCI) run --allow-serial-runners
 	GOOS=windows scripts/wine/with go test -tags wine -ldflags=-checklinkname=0 -exec wine ./ptyexec ./e2e/windows \
-		$$(dirname internal/*/wine_windows_test.go | sed 's|^|./|')
+		$$(dirname internal/*/wine_windows_test.go | sed 's|^|./|') -skip '^(TestOtherNamesOfASecretFile|TestFullDisk)$$'
 	scripts/wine/with go test -tags full -count=1 -run '^TestWine' ./e2e
 
 test-powershell:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
+	"github.com/farhand-dev/farhand/internal/winetest"
 )
 
 func (h *host) write(path, content string) call.Call {
@@ -80,6 +81,17 @@ func TestGuardsKnowEverySpelling(t *testing.T) {
 		if c := h.write(path, "x"); c.Status == call.OK {
 			t.Errorf("%s was written", path)
 		}
+	}
+}
+
+func TestJunctionsAreFollowedOnlyInside(t *testing.T) {
+	winetest.Skip(t, "junctions")
+	h, outside := startHost(t, trusted), t.TempDir()
+	ht.WriteFile(t, h.path(`real\file`), "inside")
+	expectExit(t, h.cmd("mklink /j in real\nmklink /j out \""+outside+`"`), 0)
+	ht.Expect(t, h.read(`in\file`), call.OK, "inside")
+	if c := h.write(`out\file`, "x"); c.Status == call.OK || !strings.Contains(c.Text, "outside") {
+		t.Errorf("the write is %s: %s", c.Status, c.Text)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
 	"github.com/farhand-dev/farhand/internal/statedir"
-	_ "github.com/farhand-dev/farhand/internal/winetest"
+	"github.com/farhand-dev/farhand/internal/winetest"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/server"
 )
@@ -58,6 +58,7 @@ func expectExit(t *testing.T, c call.Call, code int, texts ...string) {
 func TestBatchScripts(t *testing.T) {
 	h := startHost(t, trusted)
 	expectExit(t, h.cmd("for %%i in (a b) do echo item-%%i\nexit /b 3"), 3, "item-a", "item-b")
+	expectExit(t, h.cmd("cmd /c exit 4"), 4)
 	expectExit(t, h.agent.Call("run", ht.Args{"script": "echo [%TEMP%]", "interpreter": "CMD.exe", "env": ht.Args{"Temp": "mine"}, "pty": false}), 0, "[mine]")
 	ht.Expect(t, h.agent.Call("run", ht.Args{"script": ":again\ngoto again", "interpreter": "cmd", "timeout": 1}), call.Timeout)
 }
@@ -141,10 +142,11 @@ func TestInstructionsNameTheShell(t *testing.T) {
 
 func TestStateIsPrivateAndLocked(t *testing.T) {
 	state := statedir.Dir(startHost(t, "").state)
-	if statedir.Shared(string(state)) {
-		t.Error("others may read the state")
-	}
 	if _, err := state.Lock(""); err == nil || !strings.Contains(err.Error(), "already running") {
 		t.Errorf("a second host: %v", err)
+	}
+	winetest.Skip(t, "true access lists")
+	if statedir.Shared(string(state)) || statedir.Shared(state.Keys()) {
+		t.Error("others may read the state")
 	}
 }

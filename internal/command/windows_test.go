@@ -54,7 +54,7 @@ func TestDenyListOnWindows(t *testing.T) {
 	for script, want := range map[string]string{
 		`Remove-Item -Recurse -Force C:\`: "whole drive", `rd /s/q \`: "whole drive", `del /s "c:\Program Files\*"`: "whole drive",
 		`ri -r $env:SystemRoot`: "whole drive", `rm -r ~`: "home", `rmdir /S %USERPROFILE%`: "home", "cd ..; rm * -Recurse": "home",
-		`if ($x) { rm -r $HOME\.farhand }`: "state", `cmd /c "format D: /q"`: "disk", "Clear-Disk 0": "disk", "shutdown /r /t 0": stopsMachine,
+		`if ($x) { rm -r $HOME\.farhand }`: "state", `cmd /c "format D: /q"`: erasesDisk, "Clear-Disk 0": erasesDisk, "shutdown /r /t 0": stopsMachine,
 		`reg delete HKLM\Software /f`: "registry", "vssadmin delete shadows /all": "recovers", "Git.exe push --force": "deny.commands",
 		`type d:\taxes\2025.txt`: "deny.paths",
 

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -54,7 +55,7 @@ func TestAllowCreatesTheFileAndFollowsALink(t *testing.T) {
 	if c, err := Load(target); err != nil || !slices.Equal(c.Network.Allow, []string{"a", "b"}) {
 		t.Errorf("the link's target has %q, %v", c.Network.Allow, err)
 	}
-	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(target); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is not private: %v, %v", info, err)
 	}
 }

@@ -26,6 +26,8 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"github.com/farhand-dev/farhand/internal/statedir"
 )
 
 // ErrDropped is returned for bytes that the limit has removed.
@@ -205,7 +207,7 @@ func (l *Log) readSome(p []byte, off int64) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	f, err := os.Open(l.path(s.from))
+	f, err := statedir.OpenFile(l.path(s.from), os.O_RDONLY, 0)
 	if err != nil {
 		if _, gone := l.segmentAt(off); gone != nil {
 			return 0, gone // the writer removed it just now

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +14,9 @@ import (
 func open(t *testing.T) (*DB, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "odd name?#%.db")
+	if runtime.GOOS == "windows" {
+		path = strings.ReplaceAll(path, "?", "")
+	}
 	db, err := Open(path)
 	if err != nil {
 		t.Fatal(err)

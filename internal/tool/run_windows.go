@@ -2,7 +2,6 @@ package tool
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -85,9 +84,9 @@ func (s *script) prepare(w *workspace.Workspace, dir string) error {
 		}
 		file := filepath.Join(dir, "script.cmd")
 		flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.EqualFold(flag, "/c") })
-		// Without call, the exit code is at times 0 whatever the file said.
-		s.args = append(flags, "/d", "/q", "/c", fmt.Sprintf(`call "%s"`, file))
-		return os.WriteFile(file, []byte(strings.ReplaceAll(s.text+"\n", "\n", "\r\n")), 0o600)
+		s.args = append(flags, "/d", "/q", "/c", `"`+file+`"`)
+		const ending = "\n\n@exit %errorlevel%\n" // without it, the exit code is at times 0 whatever failed
+		return os.WriteFile(file, []byte(strings.ReplaceAll(s.text+ending, "\n", "\r\n")), 0o600)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/statedir"
 	"github.com/farhand-dev/farhand/internal/store"
 )
 
@@ -136,7 +137,7 @@ func (s *Store) takeOver(path string, offset int64) (*os.File, error) {
 	if offset > have {
 		return nil, fault.New(http.StatusConflict, "upload_offset", "the host has %d bytes of this upload, not %d; continue from there", have, offset)
 	}
-	f, err := openMovable(path, os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := statedir.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -191,15 +192,4 @@ func (s *Store) Sweep() {
 			os.Remove(filepath.Join(s.dir, entry.Name()))
 		}
 	}
-}
-
-// openMovable opens a file through an [os.Root], since Windows would otherwise
-// not let it be renamed or removed while it is open.
-func openMovable(path string, flag int, perm os.FileMode) (*os.File, error) {
-	root, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return root.OpenFile(filepath.Base(path), flag, perm)
 }

@@ -11,4 +11,4 @@ import _ "unsafe" // for go:linkname
 //go:linkname removeTheOldWay internal/syscall/windows.TestDeleteatFallback
 var removeTheOldWay bool
 
-func init() { removeTheOldWay = true }
+func init() { underWine, removeTheOldWay = true, true }

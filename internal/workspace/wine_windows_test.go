@@ -1,3 +1,0 @@
-package workspace
-
-import _ "github.com/farhand-dev/farhand/internal/winetest"
