@@ -50,8 +50,8 @@ func runInit() error {
 
 	control := os.NewFile(controlFD, "control")
 	orders, reports := json.NewDecoder(control), json.NewEncoder(control)
-	var s spec
-	if err := orders.Decode(&s); err != nil {
+	s, err := awaitCommand(orders, reports)
+	if err != nil {
 		return fmt.Errorf("reading the command: %w", err)
 	}
 	stdio, outer, err := openStreams(s)

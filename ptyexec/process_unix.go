@@ -29,6 +29,7 @@ const initPatience = 20 * time.Second
 // Process is a running command. Its methods may be called concurrently.
 type Process struct {
 	launcher  *exec.Cmd
+	spare     bool         // [Spare.Close] collects the launcher
 	complaint bytes.Buffer // the launcher's and the init's own stderr
 	control   *net.UnixConn
 	reports   *json.Decoder
@@ -54,17 +55,15 @@ func Start(c Command) (*Process, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("ptyexec: empty Argv")
 	}
-	p := &Process{
-		spec: spec{
-			Argv: c.Argv, Dir: c.Dir, Env: c.Env, Terminal: c.Terminal, Grace: c.Grace,
-			PipeStdin: c.Stdin != nil || c.OpenStdin, CPUs: c.CPUs, MaxTasks: c.MaxTasks, Wrapper: c.Wrapper,
-		},
-		typing: make(chan struct{}, 1),
-		done:   make(chan struct{}),
-	}
-	if err := p.launch(c.Launcher, c.Cgroup); err != nil {
+	p, err := launched(c)
+	if err != nil {
 		return nil, err
 	}
+	p.spec = spec{
+		Argv: c.Argv, Dir: c.Dir, Env: c.Env, Terminal: c.Terminal, Grace: c.Grace,
+		PipeStdin: c.Stdin != nil || c.OpenStdin, CPUs: c.CPUs, MaxTasks: c.MaxTasks, Wrapper: c.Wrapper,
+	}
+	p.typing, p.done = make(chan struct{}, 1), make(chan struct{})
 	if err := p.handshake(); err != nil {
 		p.ends.close()
 		return nil, err
@@ -173,8 +172,7 @@ func (p *Process) finish() {
 	var last report
 	if err := p.reports.Decode(&last); err != nil || last.Exit == nil {
 		p.err = p.abandon(err)
-	} else {
-		p.exit = *last.Exit
+	} else if p.exit = *last.Exit; !p.spare {
 		p.release()
 	}
 	// The tree is gone, but it may have passed its streams to a process outside

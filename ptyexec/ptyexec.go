@@ -55,6 +55,8 @@ type Command struct {
 	// for a sandbox in which the command could kill its init. It must replace
 	// itself with the executable, and does not see Env. Windows has none.
 	Wrapper []string
+	// Spare, if set and not used yet, stands in for Launcher and Cgroup.
+	Spare *Spare
 
 	// Cgroup, if set, is the directory of a version 2 cgroup to start in.
 	Cgroup string

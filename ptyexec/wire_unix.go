@@ -14,6 +14,8 @@ import (
 
 // Start and the init talk over a stream socket, the init's descriptor 3:
 //
+//	→ an empty spec, as JSON (only to a spare)
+//	← an empty report, as JSON (likewise)
 //	→ a spec, as JSON
 //	← one byte, carrying the outer ends of the command's streams
 //	← a report, as JSON: empty if the command started

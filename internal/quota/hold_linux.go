@@ -93,14 +93,25 @@ func (h *Hold) Check(u ptyexec.Usage) error {
 	return fmt.Errorf("ended, because it went over %s", passed)
 }
 
-// End cleans up. It returns a note for the call's text if the run met a limit
-// that Check has not reported, and otherwise "".
+// Begin says that the run starts only now, though its limits were set earlier.
+func (h *Hold) Begin() { h.started = time.Now() }
+
+// End cleans up, and returns [Hold.Note].
 func (h *Hold) End() (note string) {
+	note = h.Note()
+	if h.group != nil {
+		h.group.remove()
+		h.group = nil
+	}
+	return note
+}
+
+// Note returns a line for the call's text if the run met a limit that Check has
+// not reported, and otherwise "".
+func (h *Hold) Note() string {
 	var passed string
 	if h.group != nil {
 		passed = h.kernelReport()
-		h.group.remove()
-		h.group = nil
 	}
 	switch {
 	case h.reported:
