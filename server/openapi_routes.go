@@ -78,6 +78,7 @@ func operatorOperations() []openapi.Route {
 	browsed := okAnd(object{"folder?": object{"entries": []folderEntry{}, "more": true}, "file?": filePreview{}, "unchanged?": true})
 	return []openapi.Route{
 		op("GET /v1/status", "The host's state", nil, api.Status{}),
+		op("GET /v1/runtime", "What the host process holds", nil, api.Runtime{}),
 		op("GET /v1/changes since:integer wait:number", "The revision, as soon as it is not since", nil, okAnd(object{"revision": 0})),
 		op("GET /v1/audit kind caller door tool call since before:integer limit:integer", "Who did what, newest first", nil, api.AuditPage{}),
 		op("POST /v1/halt", "End every call, and deny new ones", nil, halted),

@@ -81,6 +81,7 @@ func (s *Server) api() *gin.Engine {
 	operator.GET("/plans/*path", onBench(s, s.showPlan))
 	operator.GET("/browse", onBench(s, browse))
 	operator.GET("/status", onBench(s, s.status))
+	operator.GET("/runtime", reply(runtimeFigures))
 	operator.GET("/changes", reply(s.awaitChange))
 	operator.GET("/audit", reply(s.audit))
 	operator.GET("/tokens", s.listTokens)
