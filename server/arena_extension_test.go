@@ -16,6 +16,7 @@ func envelopeOf(mode string, calls ...string) string {
 }
 
 func TestArenaExtensionExecutes(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	ht.WriteFile(t, h.path(".env"), "API_KEY=q8Zr2LmW9xT4vB7n\n")
 	body := envelopeOf(`{}`,
@@ -41,11 +42,8 @@ func TestArenaExtensionExecutes(t *testing.T) {
 		t.Errorf("the secret is not masked: %s", got.Body)
 	}
 	h.agent.Raw("POST", "/v1/extension/execute", envelopeOf(`{}`)).Refused(t, 400, "1 to 20")
-}
 
-func TestArenaToolsWriteBytes(t *testing.T) {
-	h := startHost(t, "")
-	body := envelopeOf(`{}`,
+	body = envelopeOf(`{}`,
 		`{"tool":"fs.write_base64","arguments":{"path":"a.bin","base64":"AP8="}}`,
 		`{"tool":"fs.create","arguments":{"path":"a.bin","content":"/w==","encoding":"base64"}}`,
 		`{"tool":"fs.write_base64","arguments":{"path":"a.bin","base64":"not base64"}}`,
@@ -58,6 +56,7 @@ func TestArenaToolsWriteBytes(t *testing.T) {
 }
 
 func TestArenaExtensionCannotApprove(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	body := envelopeOf(`{"approve":true}`,
 		`{"tool":"exec.exec","arguments":{"cmd":"echo 1 >> log"}}`,
@@ -69,13 +68,14 @@ func TestArenaExtensionCannotApprove(t *testing.T) {
 	id := execute().Refused(t, 403, "approval required").ApprovalID
 	expectJSON(t, execute(), 403, `{"approvalId":"`+id+`"}`)
 	h.operator.Post("/v1/calls/"+id+"/approve", nil)
-	expectJSON(t, execute(), 200, `{"ok":true,"calls":[{},{},{}]}`)
+	expectJSON(t, execute(), 200, `{"ok":true,"calls":[{"replayed":true},{"replayed":true},{"replayed":false}]}`)
 	if again := execute().Refused(t, 403, "approval required").ApprovalID; again == id || h.file("log") != "1\n2\n3\n1\n" {
 		t.Errorf("once it has its result, an envelope must be a new one, but the log is %q", h.file("log"))
 	}
 }
 
 func TestArenaInstructionsTeachWhatParses(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	for format, calls := range map[string]int{"": 1, "jsonl": 1, "both": 2} {
 		got := ht.JSON[struct {

@@ -49,6 +49,7 @@ func includes(got, want any) bool {
 }
 
 func TestArenaExec(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	ht.WriteFile(t, h.path("sub/file"), "")
 	for _, c := range []struct {
@@ -98,6 +99,7 @@ func TestArenaExec(t *testing.T) {
 }
 
 func TestArenaRequestRunsOnce(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, `mode = "ask"`)
 	const body = `{"cmd":"echo ran | tee -a log","request_id":"once","approve":true}`
 	id := h.agent.Raw("POST", "/v1/exec", body).Refused(t, 403, "farhand approve").ApprovalID
@@ -130,6 +132,7 @@ func openStream(c *ht.Client, body string) (*http.Response, func() ht.Args) {
 }
 
 func TestArenaStreamOutlivesItsClient(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	const body = `{"request_id":"r2","max_output":9002,"timeout":9999,
 		"cmd":"printf '>\\342\\202'; until [ -e go ]; do sleep 0.02; done; printf '\\254'; echo oh >&2; yes € | tr -d '\\n' | head -c 30000"}`
@@ -164,6 +167,7 @@ func TestArenaStreamOutlivesItsClient(t *testing.T) {
 }
 
 func TestArenaKillAndStop(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	other := h.operator.Agent("other")
 	for route, want := range map[string]string{"/v1/kill": `{"ok":true,"killed":"/v1/kill"}`, "/v1/exec/stop": `{"ok":true,"status":"stopped"}`} {
@@ -179,6 +183,7 @@ func TestArenaKillAndStop(t *testing.T) {
 }
 
 func TestArenaFiles(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	expectJSON(t, h.agent.Raw("POST", "/v1/upload?path=~/a/b.bin", "\x00\xff"), 200, fmt.Sprintf(`{"ok":true,"bytes":2,"path":%q}`, h.path("a/b.bin")))
 	if got := h.agent.Raw("GET", "/v1/download?path="+h.path("a/b.bin"), ""); got.Body != "\x00\xff" || got.Header.Get("Content-Disposition") != "attachment; filename=b.bin" {
@@ -203,6 +208,7 @@ func TestArenaFiles(t *testing.T) {
 }
 
 func TestArenaDiscoveryAndTokens(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	expectJSON(t, h.agent.Raw("GET", "/v1/version", "", "Authorization", ""), 200, `{"ok":true,"service":"farhand","loopback_only":true,"exposed_publicly":false,"deployment":{}}`)
 	expectJSON(t, h.agent.Raw("GET", "/v1/access", ""), 200, `{"ok":true,"tunnel_urls":[]}`)

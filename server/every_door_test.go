@@ -92,6 +92,7 @@ func execAsCLI(h *host, c *ht.Client, script string) string {
 }
 
 func TestEveryDoorDecidesAlike(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "", withRelay(t))
 	ways := waysInto(h)
 	const denyList = "[deny]\ncommands = [\"printf done\"]\n"

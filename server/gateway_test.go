@@ -184,3 +184,29 @@ func TestGatewayRemoteServers(t *testing.T) {
 		})
 	}
 }
+
+func TestGatewayKeepsTheCallsOfABusyServer(t *testing.T) {
+	t.Parallel()
+	journal := newJournal(t)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return fixtureServer(journal) }, nil)
+	var busy atomic.Bool
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if busy.Load() {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(web.Close)
+	h := startHost(t, `mode = "trusted"`)
+	h.importServer(gateway.Server{Name: "fix", Transport: gateway.HTTP, URL: web.URL})
+	long := h.agent.Post("/v1/calls", ht.Args{"tool": "mcp", "args": ht.Args{"server": "fix", "tool": "hang"}, "wait": 0})
+	ht.Until(t, "the call to begin", func() bool { return ht.ReadFile(t, journal) != "" })
+
+	busy.Store(true)
+	ht.Expect(t, h.callFixture("echo"), call.Error, "nothing was sent", "Too Many Requests")
+	busy.Store(false)
+	ht.Expect(t, h.callFixture("echo"), call.OK)
+	ht.Expect(t, h.agent.Post("/v1/calls/"+long.ID+"/stop", nil), call.Stopped)
+	ht.Until(t, "the server to be told", func() bool { return strings.Contains(ht.ReadFile(t, journal), "cancelled") })
+}

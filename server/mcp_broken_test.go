@@ -45,6 +45,7 @@ func postAndHangUp(c *ht.Client, session, script string) (id string) {
 }
 
 func TestMCPProgressAndCancellation(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "", withRelay(t))
 	m := h.agent.At(h.operator.Relayed()).MCP("2025-11-25")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -64,6 +65,7 @@ func TestMCPProgressAndCancellation(t *testing.T) {
 }
 
 func TestMCPDoesNotAnswerACancelledRequest(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	var client sync.WaitGroup
 	defer client.Wait()
@@ -79,6 +81,7 @@ func TestMCPDoesNotAnswerACancelledRequest(t *testing.T) {
 }
 
 func TestMCPCancelsOnlyTheClientsOwnRequest(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	id := postAndHangUp(h.agent, "mine", "sleep 600")
 	cancel := func(c *ht.Client, session string) {
@@ -120,7 +123,7 @@ func openCall(c *ht.Client, revision, tool string, args, meta ht.Args) (hangUp f
 		meta["io.modelcontextprotocol/protocolVersion"], meta["io.modelcontextprotocol/clientCapabilities"] = revision, ht.Args{}
 	}
 	body := jsonOf(ht.Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": ht.Args{"name": tool, "arguments": args, "_meta": meta}})
-	req, err := c.NewRequest(c.T.Context(), http.MethodPost, "/mcp", strings.NewReader(string(body)))
+	req, err := c.NewRequest(c.T.Context(), http.MethodPost, "/mcp", strings.NewReader(body))
 	ht.Must(c.T, err)
 	for name, value := range map[string]string{"Accept": "text/event-stream", "Mcp-Protocol-Version": revision, "Mcp-Method": "tools/call", "Mcp-Name": tool} {
 		req.Header.Set(name, value)
@@ -131,6 +134,7 @@ func openCall(c *ht.Client, revision, tool string, args, meta ht.Args) (hangUp f
 }
 
 func TestMCPClosedStreamCancels(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "", withRelay(t))
 	modern := ht.MCPRevisions[0]
 	sleep := func(why string) ht.Args { return ht.Args{"script": "sleep 600 # " + why} }
@@ -146,15 +150,14 @@ func TestMCPClosedStreamCancels(t *testing.T) {
 
 	noticeAtLast := openCall(far, modern, "run", sleep("resent"), ht.Args{})
 	made("resent")
-	began := time.Now()
+	time.Sleep(time.Second) // or the two were sent side by side
+	ht.Expect(t, m.Call("run", sleep("resent"), "farhand/wait", 0).Call, call.Running, "nothing was run again")
+	noticeAtLast()
+
 	openCall(far, ht.MCPRevisions[1], "run", sleep("older"), ht.Args{})()
 	openCall(far, modern, "run", sleep("keyed"), ht.Args{"farhand/key": "k"})()
 	openCall(far, modern, "run", ht.Args{"script": "sleep 600 # background", "background": true}, ht.Args{})()
 	openCall(far, modern, "job", ht.Args{"id": h.agent.Start(sleep("followed")).ID, "wait": 20}, ht.Args{})()
-	time.Sleep(time.Until(began.Add(1100 * time.Millisecond))) // or the two were sent side by side
-	ht.Expect(t, m.Call("run", sleep("resent"), "farhand/wait", 0).Call, call.Running, "nothing was run again")
-	noticeAtLast()
-
 	openCall(far, modern, "run", sleep("closed"), ht.Args{})()
 	ht.Expect(t, h.agent.Await(made("closed")[0].ID), call.Stopped)
 	ht.Expect(t, m.Call("run", sleep("closed")).Call, call.Stopped, "connection closed")
@@ -166,6 +169,7 @@ func TestMCPClosedStreamCancels(t *testing.T) {
 }
 
 func TestMCPKeyOutlivesTheHost(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	args := ht.Args{"script": "echo x >> ran"}
 	first := h.agent.MCP("2026-07-28").Call("run", args, "farhand/key", "k")

@@ -25,14 +25,17 @@ import (
 const untilGo = "until [ -e go ]; do sleep 0.05; done"
 
 func TestMCPInEveryRevision(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "", withRelay(t))
 	var plot bytes.Buffer
 	ht.Must(t, png.Encode(&plot, image.NewGray(image.Rect(0, 0, 3, 2))))
 	ht.WriteFile(t, h.path("plot.png"), plot.String())
-	for door, agent := range map[string]*ht.Client{"loopback": h.agent, "relay": h.agent.At(h.operator.Relayed())} {
-		for _, revision := range ht.MCPRevisions {
+	agents := map[string]*ht.Client{"loopback": h.agent, "relay": h.agent.At(h.operator.Relayed())}
+	// To a relay, the revisions that begin with a handshake are all alike.
+	for door, revisions := range map[string][]string{"loopback": ht.MCPRevisions, "relay": ht.MCPRevisions[:2]} {
+		for _, revision := range revisions {
 			t.Run(door+" "+revision, func(t *testing.T) {
-				m := agent.In(t).MCP(revision)
+				m := agents[door].In(t).MCP(revision)
 				if text := m.InitializeResult().Instructions; !strings.Contains(text, h.Workspace) || strings.Contains(text, "#farhand") {
 					t.Errorf("the instructions are %q", text)
 				}
@@ -57,6 +60,7 @@ func TestMCPInEveryRevision(t *testing.T) {
 }
 
 func TestMCPListsTheDeclaredTools(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	m := h.agent.MCP(ht.MCPRevisions[0])
 	list, err := m.ListTools(t.Context(), nil)
@@ -107,6 +111,7 @@ func TestMCPListsTheDeclaredTools(t *testing.T) {
 }
 
 func TestMCPNamesTheCallThatContinues(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	m := h.agent.MCP(ht.MCPRevisions[0])
 	started := m.Call("run", ht.Args{"script": untilGo + "; read -p 'name? ' n; echo hello $n"}, "farhand/wait", 0)
@@ -139,6 +144,7 @@ func TestMCPNamesTheCallThatContinues(t *testing.T) {
 }
 
 func TestMCPFollowsApprovedInputBackToItsJob(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "")
 	m := h.agent.MCP(ht.MCPRevisions[1])
 	shell := m.Call("run", ht.Args{"script": "read a; echo got $a; read b", "needs": []string{"host"}})
@@ -156,13 +162,8 @@ func TestMCPFollowsApprovedInputBackToItsJob(t *testing.T) {
 	}
 }
 
-func TestMCPGivesNoOperatorRights(t *testing.T) {
-	h := startHost(t, "")
-	others := h.agent.Run("echo private")
-	ht.Expect(t, h.operator.MCP(ht.MCPRevisions[0]).Call("job", ht.Args{"id": others.ID}).Call, call.Error, "no call")
-}
-
 func TestMCPRefusals(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "[limits]\nbody_size = '64KiB'\n")
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	stranger := h.agent.At(h.agent.URL)
@@ -175,9 +176,13 @@ func TestMCPRefusals(t *testing.T) {
 		}
 	}
 	h.agent.Raw(http.MethodPost, "/mcp", ping+strings.Repeat(" ", 64<<10)).Refused(t, http.StatusRequestEntityTooLarge, "limit")
+
+	others := h.agent.Run("echo private") // here, even the operator's token has only an agent's rights
+	ht.Expect(t, h.operator.MCP(ht.MCPRevisions[0]).Call("job", ht.Args{"id": others.ID}).Call, call.Error, "no call")
 }
 
 func TestMCPTakesArenasTools(t *testing.T) {
+	t.Parallel()
 	h := startHost(t, "[deny]\ncommands = ['echo forbidden']\n")
 	for _, tc := range []struct {
 		name, args, text string

@@ -35,7 +35,7 @@ func arenaOperations() []openapi.Route {
 			},
 		}}
 		process = object{"request_id": "", "pid": 0, "uptime_sec": 0.0, "call_id": "", "cmd": ""}
-		edit    = object{"path": "", "old_text": "", "new_text?": "", "replace_all?": true, "request_id?": looseText("")}
+		edit    = object{"path": "", "old_text": "", "new_text": "", "replace_all?": true, "request_id?": looseText("")}
 
 		output   = okAnd(object{"exit_code": exitCode, "stdout": "", "stderr": "", "call_id?": "", "request_id?": ""})
 		skillRun = with(output, object{"error?": problem, "code?": "", "output?": "", "skill_type?": "", "skill_name?": "", "skill_dir?": ""})

@@ -64,7 +64,8 @@ func (g *Gateway) ready(ctx context.Context, s Server) (*connection, error) {
 		_, err := c.session.ListTools(ctx, nil)
 		return err
 	})
-	if err == nil || ctx.Err() != nil {
+	// The server may only be busy, and a new connection would cut off the calls that it is busy with.
+	if err == nil || ctx.Err() != nil || c.ctx.Err() == nil && c.asking.Load() > 0 {
 		return c, err
 	}
 	c.end(err)

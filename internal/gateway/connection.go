@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -31,6 +32,7 @@ type connection struct {
 	ctx     context.Context // ends, with the reason, when the server is lost or unwanted
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
+	asking  atomic.Int32    // how many requests are unanswered
 	pool    *http.Transport // of a remote server
 }
 
@@ -99,6 +101,8 @@ func (c *connection) close() {
 
 // request runs do, and ends it early with ctx or the connection.
 func (c *connection) request(ctx context.Context, do func(context.Context) error) error {
+	c.asking.Add(1)
+	defer c.asking.Add(-1)
 	both, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()

@@ -37,14 +37,14 @@ type Entry struct {
 // ReadFile reads the servers in an MCP client's configuration file. An error
 // concerns the whole file; one bad entry leaves the others readable.
 func ReadFile(path string) ([]Entry, error) {
+	var data []byte
 	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, maxImport+1))
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxImport+1))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\nhint: name the file in which a client keeps its servers, such as ~/.cursor/mcp.json or a project's .mcp.json", err)
 	}
 	if len(data) > maxImport {
 		return nil, fmt.Errorf("%s is over %d MiB; copy its servers into a file of their own", path, maxImport>>20)
