@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -22,6 +23,8 @@ import (
 const (
 	maxEnvelopeCalls = 20
 	maxParked        = 256
+	// parkedTime is how long a result waits to be collected, once its approval is due.
+	parkedTime = time.Hour
 )
 
 // arenaExtension serves Arena's own browser extension.
@@ -37,6 +40,7 @@ type arenaExtension struct {
 type parkedEnvelope struct {
 	sum       [sha256.Size]byte
 	requestID string
+	expires   time.Time // after which the same envelope is a new one
 }
 
 // forArenaExtension reports whether a browser extension may ask for this path.
@@ -264,7 +268,7 @@ func (e *arenaExtension) parkedID(sum [sha256.Size]byte) looseText {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, p := range e.parked {
-		if p.sum == sum {
+		if p.sum == sum && time.Now().Before(p.expires) {
 			return looseText(p.requestID)
 		}
 	}
@@ -277,7 +281,8 @@ func (e *arenaExtension) park(sum [sha256.Size]byte, requestID string) {
 	defer e.mu.Unlock()
 	e.parked = slices.DeleteFunc(e.parked, func(p parkedEnvelope) bool { return p.sum == sum })
 	if requestID != "" {
-		e.parked = append(e.parked, parkedEnvelope{sum, requestID})
+		due := time.Now().Add(time.Duration(e.config.Get().Limits.ApprovalTime))
+		e.parked = append(e.parked, parkedEnvelope{sum, requestID, due.Add(parkedTime)})
 		e.parked = e.parked[max(0, len(e.parked)-maxParked):]
 	}
 }

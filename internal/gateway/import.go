@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/net/http/httpguts"
@@ -134,7 +135,8 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*string)(s))
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN@_][\pL\pN@_./: -]{0,99}$`)
+// validName is slow to compile, which most commands need not wait for.
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN@_][\pL\pN@_./: -]{0,99}$`) })
 
 func (e *Entry) read(data []byte, vars variables) error {
 	var switches struct{ Disabled, Enabled scalar }
@@ -158,7 +160,7 @@ func (e *Entry) read(data []byte, vars variables) error {
 		e.Skipped = "it is farhand itself"
 		return nil
 	}
-	if !validName.MatchString(e.Name) {
+	if !validName().MatchString(e.Name) {
 		return errors.New("a name is up to 100 letters, digits, spaces and any of @_./:-; rename it")
 	}
 
