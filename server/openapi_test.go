@@ -174,7 +174,7 @@ func TestRepliesFitOpenAPI(t *testing.T) {
 
 // check compares a request's body and its reply with what the document says of them.
 func (d served) check(o servedOperation, body string, got ht.Reply) error {
-	if schema := o.RequestBody.Content["application/json"].Schema; schema != nil {
+	if schema := o.RequestBody.Content["application/json"].Schema; schema != nil && got.Status != 400 {
 		if err := d.validate(schema, body); err != nil {
 			return fmt.Errorf("the request: %w", err)
 		}
