@@ -65,12 +65,16 @@ func manifest(browser string) ([]byte, error) {
 		fields["background"] = object{"service_worker": workerName}
 	case "firefox":
 		fields["background"] = object{"scripts": []string{workerName}}
-		fields["browser_specific_settings"] = object{"gecko": object{
-			"id":                 geckoID,
-			"strict_min_version": "140.0", // The first ESR whose WebCrypto has X25519.
-			// Signing requires this statement. A chat's blocks go to the user's own host and nowhere else.
-			"data_collection_permissions": object{"required": []string{"none"}},
-		}}
+		fields["browser_specific_settings"] = object{
+			"gecko": object{
+				"id":                 geckoID,
+				"strict_min_version": "140.0", // The first ESR whose WebCrypto has X25519.
+				// Signing requires this statement. A chat's blocks go to the user's own host and nowhere else.
+				"data_collection_permissions": object{"required": []string{"none"}},
+			},
+			// Android is untested. Without this it takes the minimum above, which there predates that statement.
+			"gecko_android": object{"strict_min_version": "142.0"},
+		}
 	default:
 		return nil, fmt.Errorf("there is no extension for %q; use firefox, or chrome, which also suits Chromium, Edge and Brave", browser)
 	}
