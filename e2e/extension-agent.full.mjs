@@ -61,8 +61,10 @@ test('a three-task plan runs to the end', async (t) => {
   await toolbar(page).click('Run');
   await approve(context);
   await answerQuestion(context, 'Allow');
+  // Step by step, since the whole takes longer than one wait may.
   const reaches = (text) => until(() => site.about(text)[0], text);
-  for (const step of ['Implement: Make one', 'spec: Make one', 'Implement: Make two']) await reaches(step);
+  for (const step of ['failed (exit 1)', 'spec: Make one', 'Implement: Make two', 'spec: Make two'])
+    await reaches(step);
 
   // The host dies while the second task is under review.
   const abandoned = await tabOf(context, await reaches('Review for quality: Make two'));
