@@ -87,6 +87,8 @@ func (p *parser) addCommand(number int, script string) {
 		p.mistake(number, "this is not a bash command: %v", err)
 	case len(file.Stmts) == 0 || strings.Contains(script, "\x00"):
 		p.mistake(number, "there is no command here; write one, or remove this")
+	case strings.Contains(script, "\u00a0"):
+		p.mistake(number, "this command has a no-break space, as text pasted from a page does; type it again")
 	case len(t.Done) == maxCommands:
 		p.mistake(number, "a task may have %d Done commands; put the rest in a script", maxCommands)
 	default:

@@ -46,6 +46,7 @@ var mistaken = map[string]string{
 	"- [ ] A\n  Done:\n  - ´a":                  "3: \"- `a\" is no command",
 	"- [ ] A\n  Done: ´grep x y´ finds nothing": "2: only a command's exit code",
 	"- [ ] A\n  Done: ´a´ or ´b´":               "2: only a command's exit code",
+	"- [ ] A\n  Done: ´a\u00a0b´":               "2: this command has a no-break space",
 	"- [ ] A\n  Done: ´# a´":                    "2: there is no command here",
 	"- [ ] A\nDone:\n´´´\na\nb 'c\n´´´":         "5: this is not a bash command",
 	"- [ ] A\nDone: ´a´\n´´´\n- [ ] B":          "3: this code fence is never closed",

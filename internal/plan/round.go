@@ -201,7 +201,7 @@ func (a *attempt) checkAll(ctx context.Context, round *Round) (failures []string
 			return nil, err
 		}
 		if !e.Passed {
-			failures = append(failures, strings.TrimSpace(fmt.Sprintf("The %s `%s` failed (%s):\n%s", kind, command, e.Outcome, child.Text)))
+			failures = append(failures, strings.TrimSpace(fmt.Sprintf("The %s `%s` failed (%s).\n%s", kind, command, e.Outcome, child.Text)))
 		}
 	}
 	return failures, nil
