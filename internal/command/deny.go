@@ -6,12 +6,14 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/farhand-dev/farhand/internal/config"
+	"github.com/farhand-dev/farhand/internal/fold"
 )
 
 // DenyList refuses catastrophes, and what the operator has added to them.
@@ -183,6 +185,9 @@ func (d DenyList) listed(file string, glob bool) config.Path {
 		denied := path.Clean(filepath.ToSlash(string(entry)))
 		if drivePath.MatchString(windowsPath(file)) { // where letter case does not count
 			file, denied = windowsPath(file), windowsPath(denied)
+		}
+		if runtime.GOOS == "darwin" {
+			file, denied = fold.Name(file), fold.Name(denied)
 		}
 		if path.IsAbs(denied) {
 			if under(file, strings.TrimSuffix(denied, "/"), glob) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/farhand-dev/farhand/internal/fold"
 )
 
 const (
@@ -39,14 +41,14 @@ func set(words string) map[string]bool {
 }
 
 func isTaskName(name string) bool {
-	name = strings.ToLower(name)
+	name = fold.Name(name)
 	return editorFolders[name] || taskFiles[name] || strings.HasSuffix(name, ".code-workspace")
 }
 
 // isInert picks out what lies in a protected folder and gives no commands:
 // a list of suggestions, whole checkouts, and what has been set aside.
 func isInert(dir, name string) bool {
-	inside := strings.ToLower(dir + "/" + name)
+	inside := fold.Name(dir + "/" + name)
 	return inside == ".vscode/extensions.json" || inside == ".claude/worktrees" || strings.HasSuffix(name, asideSuffix)
 }
 
@@ -56,7 +58,7 @@ func inDependency(name string) bool {
 
 // isHookName also admits pre-commit.d and the like, which hook managers run.
 func isHookName(name string) bool {
-	name = strings.ToLower(name)
+	name = fold.Name(name)
 	stem, _, _ := strings.Cut(name, ".")
 	return hookNames[stem] && !strings.HasSuffix(name, ".sample") && !strings.HasSuffix(name, asideSuffix)
 }
@@ -85,9 +87,9 @@ type patterns []string
 
 // match reports whether a slash-separated name, or a folder above it, is matched.
 func (p patterns) match(name string) (matched bool) {
-	name = strings.ToLower(name)
+	name = fold.Name(name)
 	for _, line := range p {
-		pattern, negated := strings.CutPrefix(strings.ToLower(line), "!")
+		pattern, negated := strings.CutPrefix(fold.Name(line), "!")
 		pattern = strings.TrimSuffix(pattern, "/")
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern

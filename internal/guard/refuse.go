@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/fold"
 )
 
 // plainGitFiles are what a file tool may write inside a .git.
@@ -39,13 +40,13 @@ func (g *Guard) Refuse(name string) error {
 
 func (g *Guard) refusal(name string) string {
 	path := filepath.Join(g.disk.top, name)
-	parts := strings.Split(strings.ToLower(name), "/")
+	parts := strings.Split(fold.Name(name), "/")
 	if i := slices.IndexFunc(parts, isDotGit); i >= 0 && !plainGitFiles[strings.Join(parts[i+1:], "/")] || g.shapesGitDir(path) {
 		return gitFileReason
 	}
-	exempt, lower := g.exempt(path), strings.ToLower(path)
+	exempt, lower := g.exempt(path), fold.Name(path)
 	for place, r := range g.last.places {
-		place = strings.ToLower(place)
+		place = fold.Name(place)
 		switch {
 		case lower != place && !below(place, lower):
 		case r == asHook && !exempt:

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/farhand-dev/farhand/internal/fold"
 )
 
 var (
@@ -33,7 +35,7 @@ type rules struct{ secret, notSecret []string }
 
 // match reports whether a clean, slash-separated name is a secret file's.
 func (r rules) match(name string) bool {
-	name = strings.ToLower(name)
+	name = fold.Name(name)
 	return (builtIn(name) || matchPatterns(r.secret, name)) && !matchPatterns(r.notSecret, name)
 }
 
@@ -75,7 +77,7 @@ func hasWord(name string, words []string) bool {
 // directory above it, includes it. Patterns are as in .gitignore.
 func matchPatterns(patterns []string, name string) bool {
 	for _, pattern := range slices.Backward(patterns) {
-		glob, negated := strings.CutPrefix(strings.ToLower(pattern), "!")
+		glob, negated := strings.CutPrefix(fold.Name(pattern), "!")
 		glob, dirOnly := strings.CutSuffix(glob, "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
