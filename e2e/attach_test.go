@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/farhand-dev/farhand/internal/call"
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
@@ -23,7 +23,7 @@ import (
 type seat struct {
 	*cli
 	keyboard, tty *os.File
-	before        unix.Termios
+	before        term.State
 }
 
 func sitAt(t *testing.T, cmd *exec.Cmd) *seat {
@@ -45,8 +45,8 @@ func (s *seat) resize(cols, rows uint16) {
 	ht.Must(s.t, pty.Setsize(s.tty, &pty.Winsize{Cols: cols, Rows: rows}))
 }
 
-func (s *seat) modes() unix.Termios {
-	modes, err := unix.IoctlGetTermios(int(s.tty.Fd()), unix.TCGETS)
+func (s *seat) modes() term.State {
+	modes, err := term.GetState(int(s.tty.Fd()))
 	ht.Must(s.t, err)
 	return *modes
 }
