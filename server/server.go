@@ -200,7 +200,7 @@ func (s *Server) open(state statedir.Dir, workspacePath string, port int) error 
 		return err
 	}
 	s.onClose(s.db)
-	s.desktop = notify.New((&workspace.Workspace{Path: workspacePath}).Program("notify-send"))
+	s.desktop = notify.New((&workspace.Workspace{Path: workspacePath}).Program(notify.Program()))
 	s.onClose(s.desktop)
 
 	if err := skill.Unpack(state.Skills()); err != nil {

@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/workspace"
@@ -14,7 +15,11 @@ import (
 func browse(link string, w *workspace.Workspace) {
 	// The link is the operator's key, so no program that a model could have written may get it.
 	safe, _ := w.SplitPath()
-	opener := exec.Command(w.Program("xdg-open"), link)
+	program := w.Program("xdg-open")
+	if runtime.GOOS == "darwin" {
+		program = "/usr/bin/open"
+	}
+	opener := exec.Command(program, link)
 	opener.Env = append(os.Environ(), "PATH="+strings.Join(safe, string(os.PathListSeparator)))
 	_ = opener.Start()
 }

@@ -49,7 +49,9 @@ func (h Host) Notes() string {
 		return ""
 	}
 	notes := "ps, ss and ip describe the sandbox, not my machine. $HOME and $SCRATCH last; /tmp lasts one call. "
-	if h.SharedLoopback {
+	if runtime.GOOS == "darwin" {
+		notes = "$HOME and $SCRATCH last. /tmp is closed: use $TMPDIR. ps does not work. Calls share localhost, where my own ports are closed."
+	} else if h.SharedLoopback {
 		notes += "Calls share a private localhost."
 	} else {
 		notes += "Each call has its own localhost."

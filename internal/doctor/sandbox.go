@@ -30,6 +30,10 @@ func (e *exam) checkSandbox(ctx context.Context) bool {
 		return false
 	}
 
+	if e.sandbox.Seatbelt() {
+		e.ok("sandbox", "Seatbelt starts, and passes its self-test")
+		return true
+	}
 	out, _ := exec.CommandContext(ctx, e.sandbox.Bwrap(), "--version").Output()
 	version := strings.TrimSpace(string(out))
 	var major, minor int
@@ -61,6 +65,10 @@ func (e *exam) failed(ctx context.Context, a sandbox.Access, probes ...probe) (f
 
 func (e *exam) checkWalls(ctx context.Context) {
 	const report = "use `--mode ask` for now, and report this with the output of `farhand doctor`"
+	if e.sandbox.Seatbelt() {
+		e.checkSeatbeltWalls(ctx, report)
+		return
+	}
 	pids, _ := os.Readlink("/proc/self/ns/pid")
 	net, _ := os.Readlink("/proc/self/ns/net")
 	failed := e.failed(ctx, sandbox.Access{},
@@ -79,6 +87,22 @@ func (e *exam) checkWalls(ctx context.Context) {
 	}
 	if len(failed) == 0 {
 		e.ok("walls", "a run has no capabilities, and cannot reach the host's state, network, sockets or processes")
+	}
+}
+
+func (e *exam) checkSeatbeltWalls(ctx context.Context, report string) {
+	failed := e.failed(ctx, sandbox.Access{},
+		probe{`touch file ~/file "$SCRATCH/file" "$TMPDIR/file"`, "the workspace, $HOME, $SCRATCH or $TMPDIR is not writable", report},
+		probe{"! touch ../file", "a run can write beside its workspace", report},
+		probe{"! ls ../state", "farhand's state is visible", report},
+		probe{fmt.Sprintf("! kill -0 %d", os.Getpid()), "the host's processes can be signalled", report},
+	)
+	failed = append(failed, e.failed(ctx, sandbox.Access{Readonly: true}, probe{"! touch other", "a readonly run can write", report})...)
+	for _, p := range failed {
+		e.fail("walls", p.otherwise, p.fix)
+	}
+	if len(failed) == 0 {
+		e.ok("walls", "a run cannot reach the host's state or processes, or write outside its workspace")
 	}
 }
 
@@ -101,7 +125,7 @@ func (e *exam) checkBasics(ctx context.Context) {
 }
 
 func (e *exam) checkNetwork(ctx context.Context) {
-	n := network.Open(network.Options{Bwrap: e.sandbox.Bwrap(), Config: func() config.Config { return e.settings }})
+	n := network.Open(network.Options{Bwrap: e.sandbox.Bwrap(), Seatbelt: e.sandbox.Seatbelt(), Config: func() config.Config { return e.settings }})
 	defer n.Close()
 	lease, err := n.Join(network.Grant{})
 	if err == nil {
@@ -113,6 +137,10 @@ func (e *exam) checkNetwork(ctx context.Context) {
 		e.fail("network", "a run cannot join the sandbox's network: "+err.Error(), "see docs/network.md")
 	case n.Shared() != nil:
 		e.warn("network", n.Shared().Error(), "start a server and its client in the same call; see docs/network.md")
+	case e.sandbox.Seatbelt() && !lease.Net.AnyPort:
+		e.warn("network", "netstat does not list the ports in use, so calls can neither start servers nor reach them", "run servers with needs=host; see docs/macos.md")
+	case e.sandbox.Seatbelt():
+		e.ok("network", "calls use this Mac's loopback, less the ports that are yours")
 	default:
 		e.ok("network", "calls share one private loopback")
 	}

@@ -27,7 +27,7 @@ func lacking(names, found []string) []string {
 
 func (e *exam) checkGit(ctx context.Context) {
 	if _, err := exec.LookPath("git"); err != nil {
-		e.warn("git", "git is not installed", "install it (on Debian or Ubuntu: sudo apt install git)")
+		e.warn("git", "git is not installed", "install it (on Debian or Ubuntu: sudo apt install git; on macOS: xcode-select --install)")
 		return
 	}
 	if _, err := e.sandbox.Try(ctx, "git config user.name && git config user.email", sandbox.Access{}); err != nil {
@@ -72,6 +72,10 @@ func (e *exam) checkPython(found []string) {
 func (e *exam) checkGPUs(ctx context.Context, gpus []string) {
 	if len(gpus) == 0 || e.sandbox.Problem() != nil {
 		e.ok("gpu", "none for needs=gpu to add")
+		return
+	}
+	if e.sandbox.Seatbelt() {
+		e.ok("gpu", "needs=gpu allows Metal, which this check does not try")
 		return
 	}
 	const script = `for node in /dev/nvidiactl /dev/kfd /dev/dxg; do test -r $node && test -w $node && exit; done`

@@ -54,6 +54,8 @@ func (n *Network) Forward(port, to uint16, record func(Forward) error) (Forward,
 		return Forward{}, errClosed
 	case n.problem != nil:
 		return Forward{}, fault.New(http.StatusConflict, "no_shared_loopback", "calls cannot share a loopback here, so no port can be forwarded: %v", n.problem)
+	case n.commons != nil:
+		return Forward{}, fault.New(http.StatusConflict, "no_shared_loopback", "calls are on this machine's own loopback, so nothing needs forwarding; open http://127.0.0.1:%d", port)
 	case exists && (to == 0 || to == old.To):
 		return old.Forward, nil
 	case exists:
@@ -117,12 +119,16 @@ func (n *Network) listenLocally(port uint16) (net.Listener, error) {
 
 // dashboardPort reports whether a browser may keep a dashboard's token for this
 // port, from this run of the host or from one without --listen.
-func (n *Network) dashboardPort(port uint16) bool {
-	return port != 0 && (int(port) == n.options.HostPort ||
-		slices.ContainsFunc([]string{n.options.Config().Listen, config.Default().Listen}, func(address string) bool {
-			_, listed, _ := net.SplitHostPort(address)
-			return listed == strconv.Itoa(int(port))
-		}))
+func (n *Network) dashboardPort(port uint16) bool { return slices.Contains(n.dashboardPorts(), port) }
+
+func (n *Network) dashboardPorts() (ports []uint16) {
+	for _, address := range []string{":" + strconv.Itoa(n.options.HostPort), n.options.Config().Listen, config.Default().Listen} {
+		_, listed, _ := net.SplitHostPort(address)
+		if port, err := ParsePort(listed); err == nil {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 func portOf(listener net.Listener) uint16 { return listener.Addr().(*net.TCPAddr).AddrPort().Port() }

@@ -34,8 +34,10 @@ var (
 
 // Options are what a Network needs of its host.
 type Options struct {
-	Bwrap  string
-	Config func() config.Config
+	Bwrap string
+	// Seatbelt says that calls are on the machine's own loopback: see commons.go.
+	Seatbelt bool
+	Config   func() config.Config
 	// HostPort is farhand's own port. It is never reachable, whatever the config says.
 	HostPort int
 }
@@ -49,7 +51,8 @@ type Network struct {
 	Proxy *egress.Proxy
 
 	options Options
-	shared  *namespace // nil if there is a problem
+	shared  *namespace // nil if there is a problem, or commons
+	commons *commons
 	problem error
 	ctx     context.Context // ends with the Network
 	cancel  context.CancelFunc
@@ -73,6 +76,9 @@ func Open(o Options) *Network {
 }
 
 func (n *Network) share() error {
+	if n.options.Seatbelt {
+		return n.openCommons()
+	}
 	ns, err := newNamespace(n.options.Bwrap, n.options.Config())
 	if err != nil {
 		return err
@@ -102,6 +108,9 @@ func (n *Network) Close() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.cancel()
+	if n.commons != nil {
+		n.proxy.stop()
+	}
 	if n.shared == nil {
 		return
 	}
@@ -121,6 +130,7 @@ type Lease struct {
 
 	pass   *egress.Pass // nil if the call may reach no host
 	bridge *bridge      // nil if none is needed
+	leave  func()       // nil unless the call is on the commons
 }
 
 // Join returns what a call needs to run on the network. The caller must close it.
@@ -131,10 +141,13 @@ func (n *Network) Join(g Grant) (*Lease, error) {
 
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	l := new(Lease)
+	l, proxy := new(Lease), proxyAddress
 	switch {
 	case n.ctx.Err() != nil:
 		return nil, errClosed
+	case n.commons != nil:
+		l.Net, l.leave = n.joinCommons(ports, proxied)
+		proxy = n.commons.proxy
 	case n.shared != nil:
 		n.showHostPorts(ports)
 		l.Net.Enter = n.shared.enter
@@ -147,7 +160,7 @@ func (n *Network) Join(g Grant) (*Lease, error) {
 	}
 	if proxied {
 		l.pass = n.Proxy.Issue(g)
-		l.Net.Env = l.pass.Env(proxyAddress.String())
+		l.Net.Env = l.pass.Env(proxy.String())
 	}
 	return l, nil
 }
@@ -165,6 +178,9 @@ func (l *Lease) Note() string {
 func (l *Lease) Close() {
 	if l.pass != nil {
 		l.pass.Close()
+	}
+	if l.leave != nil {
+		l.leave()
 	}
 	if l.bridge != nil {
 		l.bridge.close()

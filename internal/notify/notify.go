@@ -5,6 +5,7 @@ import (
 	"context"
 	"html"
 	"os/exec"
+	"runtime"
 	"sync"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 
 const patience = 5 * time.Second
 
-// Desktop sends notifications through notify-send. It is safe for concurrent use.
+// Desktop sends notifications through [Program]. It is safe for concurrent use.
 type Desktop struct {
 	program string
 	pace    *rate.Limiter // a model must not be able to bury the screen
@@ -34,9 +35,24 @@ func (d *Desktop) Send(title, body string) {
 	d.sending.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		// The body is markup to the notification server.
-		_ = exec.CommandContext(ctx, d.program, "--app-name=farhand", "--", title, html.EscapeString(body)).Run()
+		_ = exec.CommandContext(ctx, d.program, arguments(runtime.GOOS, title, body)...).Run()
 	})
+}
+
+// Program returns the name of the program that shows notifications on this system.
+func Program() string {
+	if runtime.GOOS == "darwin" {
+		return "osascript"
+	}
+	return "notify-send"
+}
+
+// arguments keep a model's text from being read as a script, an option or markup.
+func arguments(system, title, body string) []string {
+	if system == "darwin" {
+		return []string{"-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", "--", title, body}
+	}
+	return []string{"--app-name=farhand", "--", title, html.EscapeString(body)}
 }
 
 // Close waits for the notifications under way.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/config"
-	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 // inherited are the only variables that pass from the host's environment as they are.
@@ -20,12 +19,12 @@ var inherited = []string{
 }
 
 // readonlyCaches move what programs would write under the home, or in the
-// workspace, to where a readonly run can.
+// workspace, to the temporary folder, where a readonly run can.
 var readonlyCaches = map[string]string{
-	"XDG_CACHE_HOME": "/tmp/.cache", "XDG_STATE_HOME": "/tmp/.state",
-	"npm_config_cache": "/tmp/.cache/npm", "GOMODCACHE": "/tmp/.cache/go-mod", "CARGO_TARGET_DIR": "/tmp/.cache/cargo-target",
-	"MPLCONFIGDIR": "/tmp/.cache/matplotlib", "MYPY_CACHE_DIR": "/tmp/.cache/mypy", "RUFF_CACHE_DIR": "/tmp/.cache/ruff",
-	"GRADLE_USER_HOME": "/tmp/.cache/gradle",
+	"XDG_CACHE_HOME": "/.cache", "XDG_STATE_HOME": "/.state",
+	"npm_config_cache": "/.cache/npm", "GOMODCACHE": "/.cache/go-mod", "CARGO_TARGET_DIR": "/.cache/cargo-target",
+	"MPLCONFIGDIR": "/.cache/matplotlib", "MYPY_CACHE_DIR": "/.cache/mypy", "RUFF_CACHE_DIR": "/.cache/ruff",
+	"GRADLE_USER_HOME": "/.cache/gradle",
 }
 
 func (s *Sandbox) environment(a Access, settings config.Config, l layout) []string {
@@ -36,13 +35,18 @@ func (s *Sandbox) environment(a Access, settings config.Config, l layout) []stri
 			path = append(path, entry.name)
 		}
 	}
-	vars := map[string]string{"PATH": strings.Join(path, ":"), "LANG": "C.UTF-8", "GIT_CONFIG_SYSTEM": gitConfigPath}
+	vars := map[string]string{"PATH": strings.Join(path, ":"), "LANG": "C.UTF-8", "GIT_CONFIG_SYSTEM": s.given(gitConfigPath)}
+	if s.Seatbelt() {
+		maps.Copy(vars, s.seatbeltVariables())
+	}
 	maps.Copy(vars, s.tools.env)
 	if os.Geteuid() == 0 {
 		vars["TAR_OPTIONS"] = "--no-same-owner" // tar takes root to have the capability that it lacks here
 	}
 	if a.Readonly {
-		maps.Copy(vars, readonlyCaches)
+		for name, dir := range readonlyCaches {
+			vars[name] = s.inside.tmp + dir
+		}
 	}
 	s.useDownloads(vars, a, settings.Network.Allow)
 	for _, name := range slices.Concat(inherited, settings.Sandbox.Env) {
@@ -50,7 +54,7 @@ func (s *Sandbox) environment(a Access, settings config.Config, l layout) []stri
 			vars[name] = value
 		}
 	}
-	vars["HOME"], vars["SCRATCH"], vars["SKILLS"] = homeDir, workspace.SandboxScratch, skillsDir
+	vars["HOME"], vars["SCRATCH"], vars["SKILLS"] = s.inside.home, s.inside.scratch, s.inside.skills
 
 	env := make([]string, 0, len(vars))
 	for name, value := range vars {
@@ -68,7 +72,7 @@ func (s *Sandbox) useDownloads(vars map[string]string, a Access, allowed []strin
 
 	var caches []string
 	if a.Readonly {
-		caches = append(caches, "file://"+homeDir+"/go/pkg/mod/cache/download")
+		caches = append(caches, (&url.URL{Scheme: "file", Path: s.inside.home + "/go/pkg/mod/cache/download"}).String())
 	}
 	if s.tools.goModules != "" {
 		caches = append(caches, (&url.URL{Scheme: "file", Path: s.tools.goModules}).String())
@@ -85,8 +89,8 @@ func (s *Sandbox) useDownloads(vars map[string]string, a Access, allowed []strin
 	// Cargo has one registry directory, so the user's serves until the sandbox has its own.
 	switch online := reaches("crates.io"); {
 	case online && a.Readonly:
-		vars["CARGO_HOME"] = "/tmp/.cache/cargo"
+		vars["CARGO_HOME"] = s.inside.tmp + "/.cache/cargo"
 	case !online && s.tools.cargoHome != "" && !exists(s.workspace.Home, ".cargo/registry"):
-		vars["CARGO_HOME"], vars["CARGO_NET_OFFLINE"], vars["CARGO_INSTALL_ROOT"] = s.tools.cargoHome, "true", homeDir+"/.cargo"
+		vars["CARGO_HOME"], vars["CARGO_NET_OFFLINE"], vars["CARGO_INSTALL_ROOT"] = s.tools.cargoHome, "true", s.inside.home+"/.cargo"
 	}
 }

@@ -28,15 +28,20 @@ func (s *Sandbox) file(name string) string {
 	return filepath.Join(statedir.Dir(s.state).Workspace(s.workspace.ID), "sandbox", name)
 }
 
+// given returns the name that a run has for one of those files.
+func (s *Sandbox) given(path string) string {
+	return s.inside.files + strings.TrimPrefix(path, mounted.files)
+}
+
 // writeFiles writes the files that stand in for the host's own, and adds them to the layout.
 func (s *Sandbox) writeFiles(untrusted dirs) error {
 	if err := os.MkdirAll(s.file(""), 0o700); err != nil {
 		return err
 	}
 	files := accountFiles()
-	maps.Copy(files, gitFiles(s.workspace.Path, s.home, untrusted))
+	maps.Copy(files, gitFiles(s.workspace.Path, s.home, s.given(gitIgnorePath), untrusted))
 	if _, ok := s.tools.env["MISE_DATA_DIR"]; ok {
-		files[miseConfigPath], s.tools.env["MISE_GLOBAL_CONFIG_FILE"] = miseTools(s.home), miseConfigPath
+		files[miseConfigPath], s.tools.env["MISE_GLOBAL_CONFIG_FILE"] = miseTools(s.home), s.given(miseConfigPath)
 	}
 	for path, text := range files {
 		source := s.file(filepath.Base(path))

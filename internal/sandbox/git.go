@@ -16,7 +16,7 @@ import (
 // gitFiles returns the sandbox's system-wide git settings: the user's name, email,
 // default branch and ignored files, and nothing else of theirs. At that level a
 // repository's own settings still win, and `git config --global` still works.
-func gitFiles(dir, home string, untrusted dirs) map[string]string {
+func gitFiles(dir, home, ignoreName string, untrusted dirs) map[string]string {
 	// Other users' files belong to nobody in the sandbox, which git would distrust.
 	// Other worktrees look deleted, and git would forget them.
 	text := "[safe]\ndirectory = *\n[gc]\nworktreePruneExpire = never\n"
@@ -31,7 +31,7 @@ func gitFiles(dir, home string, untrusted dirs) map[string]string {
 	}
 	// One that a run can write is not copied, since a link there could lead anywhere.
 	if r, ok := resolve(ignore, untrusted); ok {
-		files[gitIgnorePath], settings[ignoreKey] = readStart(r.path, 1<<20), gitIgnorePath
+		files[gitIgnorePath], settings[ignoreKey] = readStart(r.path, 1<<20), ignoreName
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

@@ -26,6 +26,9 @@ var nvidiaModel = regexp.MustCompile(`(?m)^Model:\s*(.+)$`)
 // gpus names what needs=gpu would add. It asks no program, since that would
 // have to be given the devices without the operator's consent.
 func (s *Sandbox) gpus() []string {
+	if s.Seatbelt() {
+		return []string{"the Mac's GPU (Metal)"}
+	}
 	names := []string{}
 	described := glob("/proc/driver/nvidia/gpus", "*/information")
 	for i := range glob(s.devices, "nvidia[0-9]*") {

@@ -5,7 +5,8 @@
 //
 // [New] looks at the machine once and proves that the sandbox works;
 // [Sandbox.Confine] puts a command in it. mounts.go says what a command is
-// shown, and layout.go turns that into arguments. [Sandbox.Wall] and
+// shown, and layout.go turns that into arguments, or on macOS profile.go into a
+// Seatbelt profile. [Sandbox.Wall] and
 // [Sandbox.Inventory] tell a model what is missing and what is there.
 //
 // One rule holds throughout: nothing that a run can write chooses what is mounted.
@@ -20,6 +21,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/workspace"
@@ -45,6 +47,8 @@ type Sandbox struct {
 
 	// These are settled by New.
 	bwrap      string
+	seatbelt   string // the path of sandbox-exec, where that is used instead
+	inside     places
 	self       string
 	canSize    bool // this bubblewrap can bound a tmpfs
 	system     layout
@@ -87,11 +91,20 @@ type Net struct {
 	// InitArgs come after the path of farhand's binary, as the sandbox's first command.
 	InitArgs []string
 	Env      []string
+
+	// Under Seatbelt there is only the machine's loopback. A command may connect
+	// to Ports and, with AnyPort, use any other that is not in Except.
+	AnyPort       bool
+	Ports, Except []uint16
 }
 
 // New prepares the sandbox for w, keeping the state directory hidden, and tries it.
 func New(w *workspace.Workspace, state string, settings func() config.Config) *Sandbox {
-	s := &Sandbox{workspace: w, settings: settings, state: workspace.RealPath(state), home: "/", devices: "/dev"}
+	return open(w, state, settings, seatbeltProgram)
+}
+
+func open(w *workspace.Workspace, state string, settings func() config.Config, seatbelt string) *Sandbox {
+	s := &Sandbox{seatbelt: seatbelt, inside: mounted, workspace: w, settings: settings, state: workspace.RealPath(state), home: "/", devices: "/dev"}
 	if home, err := os.UserHomeDir(); err == nil {
 		s.home = workspace.RealPath(home)
 	}
@@ -107,44 +120,48 @@ func (s *Sandbox) Problem() error { return s.problem }
 // Bwrap returns the path of bubblewrap, or "" if it is not installed.
 func (s *Sandbox) Bwrap() string { return s.bwrap }
 
-// Name returns "bubblewrap", or "none" if the sandbox does not work.
+// Name returns "bubblewrap" or "seatbelt", or "none" if the sandbox does not work.
 func (s *Sandbox) Name() string {
 	if s.problem != nil {
 		return "none"
 	}
+	if s.Seatbelt() {
+		return "seatbelt"
+	}
 	return "bubblewrap"
 }
 
-func (s *Sandbox) prepare() (err error) {
+func (s *Sandbox) prepare() error {
 	if errSystem != nil {
 		return errSystem
 	}
 	untrusted := s.untrusted(s.settings())
+	if s.Seatbelt() {
+		return s.prepareSeatbelt(untrusted)
+	}
 	if s.bwrap = hostProgram("bwrap", untrusted); s.bwrap == "" {
 		return errors.New("bubblewrap is not installed; install it (on Debian or Ubuntu: sudo apt install bubblewrap) and restart farhand")
 	}
-	help, _ := exec.Command(s.bwrap, "--help").Output() // the probe reports one that does not run
-	s.canSize = strings.Contains(string(help), "--size")
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	asking.Go(func() {
+		help, _ := exec.Command(s.bwrap, "--help").Output() // the probe reports one that does not run
+		s.canSize = strings.Contains(string(help), "--size")
+	})
+	return s.survey(untrusted)
+}
+
+// survey finds what every run is to be shown.
+func (s *Sandbox) survey(untrusted dirs) (err error) {
 	if s.self, err = os.Executable(); err != nil {
 		return err
 	}
 	s.repository = findRepository(s.workspace.Path, untrusted)
-	s.tools = findToolchains(s.home, untrusted)
+	var finding sync.WaitGroup
+	finding.Go(func() { s.tools = findToolchains(s.home, untrusted) })
 	s.system = systemLayout(s.home)
+	finding.Wait()
 	return s.writeFiles(untrusted)
-}
-
-// probe runs a command without the operator's settings: a mistake in those can
-// be mended while the host runs, and must not cost it the sandbox.
-func (s *Sandbox) probe() error {
-	c := ptyexec.Command{Argv: []string{"true"}}
-	if err := s.confine(&c, Access{}, config.Config{}); err != nil {
-		return err
-	}
-	if _, err := capture(context.Background(), c); err != nil {
-		return fmt.Errorf("bubblewrap does not start (%w); %s", err, advice(err.Error(), os.DirFS("/")))
-	}
-	return nil
 }
 
 // Confine makes c run in the sandbox, and sets its environment.
@@ -162,6 +179,9 @@ func (s *Sandbox) confine(c *ptyexec.Command, a Access, settings config.Config) 
 	l, err := s.layout(a, settings)
 	if err != nil {
 		return err
+	}
+	if s.Seatbelt() {
+		return s.confineBySeatbelt(c, a, settings, l)
 	}
 	flags := []string{
 		s.bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL",

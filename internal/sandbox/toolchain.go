@@ -90,9 +90,9 @@ func (f *finder) resolve(path string) (route, bool) {
 // broad reports whether dir is a place for all sorts of files, and so must not be shown whole.
 func (f *finder) broad(dir string) bool {
 	if name, ok := strings.CutPrefix(dir, f.home+"/"); ok {
-		return slices.Contains([]string{".local", ".local/share", ".local/state", ".config", ".cache", "Desktop", "Documents", "Downloads"}, name)
+		return slices.Contains([]string{".local", ".local/share", ".local/state", ".config", ".cache", "Desktop", "Documents", "Downloads", "Library", "Library/Application Support"}, name)
 	}
-	return within(dir, f.home) || filepath.Dir(dir) == "/" || dir == "/var/tmp" || dir == "/var/lib" || filepath.Dir(dir) == "/run/user"
+	return within(dir, f.home) || filepath.Dir(dir) == "/" || filepath.Dir(dir) == "/private" || filepath.Dir(dir) == "/Volumes" || dir == "/var/tmp" || dir == "/var/lib" || filepath.Dir(dir) == "/run/user"
 }
 
 // show shows a file or a whole directory, and reports whether it could.

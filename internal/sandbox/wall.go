@@ -14,7 +14,7 @@ var (
 	noGPU     = regexp.MustCompile(`(?i)no CUDA-capable device|no (CUDA|HIP) GPUs are available|found no NVIDIA driver|CUDA_ERROR_NO_DEVICE|` +
 		`couldn't communicate with the NVIDIA driver|failed to initialize NVML|unable to open /dev/kfd|hipErrorNoDevice`)
 	noNetwork = regexp.MustCompile(`(?i)could(n't| not) resolve (host|')|unable to resolve host|temporary failure (in name resolution|resolving)|` +
-		`EAI_AGAIN|getaddrinfo ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup|UnknownHostException|failed to lookup address|` +
+		`nodename nor servname|EAI_AGAIN|getaddrinfo ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup|UnknownHostException|failed to lookup address|` +
 		`tunnel (connection )?failed.* 40[37]|proxy authentication required|you're using offline mode|but --offline was specified`)
 	refused     = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|(couldn't|could not|failed to) connect`)
 	loopback    = regexp.MustCompile(`localhost|127\.0\.0\.1|::1\b`)
@@ -82,6 +82,8 @@ func (s *Sandbox) wallIn(line string, a Access) string {
 		return "needs=network reaches the network only through the proxy in $HTTPS_PROXY and $ALL_PROXY, with no DNS; a program that ignores them needs needs=host"
 	case refused.MatchString(line) && loopback.MatchString(line):
 		return "localhost is the sandbox's own: start the server in a call with background=true, or the user can add a port of theirs to network.host_ports"
+	case s.Seatbelt() && notPermitted.MatchString(line):
+		return s.seatbeltWall(line, a)
 	case notWritable.MatchString(line):
 		return s.readOnlyWall(pathsIn(line), a)
 	case strings.Contains(line, "could not write config file") && len(a.Pins) > 0:
@@ -135,7 +137,7 @@ func (s *Sandbox) hiddenWall(paths []string, a Access) string {
 	if err != nil {
 		return ""
 	}
-	elsewhere := dirs{"/home", "/root", "/run", "/var", "/mnt", "/media", "/srv", "/snap"}
+	elsewhere := dirs{"/home", "/root", "/run", "/var", "/mnt", "/media", "/srv", "/snap", "/Users", "/Volumes", "/Library", "/Applications", "/private/var"}
 	if s.home != "/" {
 		elsewhere = append(elsewhere, s.home)
 	}

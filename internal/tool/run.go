@@ -15,7 +15,6 @@ import (
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/policy"
-	"github.com/farhand-dev/farhand/internal/sandbox"
 	"github.com/farhand-dev/farhand/internal/workspace"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
@@ -153,7 +152,8 @@ func (a *runArgs) command(env *Env, cf *confinement, cwd workspace.Location, scr
 			return c, nil, err
 		}
 	} else {
-		c.Dir, scriptDir, cf.access.Readonly = cwd.SandboxPath(), sandbox.ScriptDir, a.Readonly
+		c.Dir, scriptDir = env.Sandbox.Paths(cwd, scriptDir)
+		cf.access.Readonly = a.Readonly
 		if err := cf.confine(env, &c); err != nil {
 			return c, nil, err
 		}

@@ -76,7 +76,7 @@ func (s *Set) openBench(path string) (*Bench, error) {
 	b.reporting.Go(func() { s.reportFirstSnapshot(b) })
 	b.Skills = skill.NewLibrary(w, s.State.Skills(), s.Config)
 	b.Sandbox = sandbox.New(w, string(s.State), s.Config)
-	b.Network = network.Open(network.Options{Bwrap: b.Sandbox.Bwrap(), Config: s.Config, HostPort: s.HostPort})
+	b.Network = network.Open(network.Options{Bwrap: b.Sandbox.Bwrap(), Seatbelt: b.Sandbox.Seatbelt(), Config: s.Config, HostPort: s.HostPort})
 	return b, nil
 }
 
