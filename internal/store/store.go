@@ -46,6 +46,13 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	f.Close()
+	files, err := fs.Glob(migrations, "migrations/*.sql")
+	if err == nil {
+		err = inspect(path, len(files))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", path, explain(err))
+	}
 	dsn := url.URL{Scheme: "file", Path: urlPath(path), RawQuery: url.Values{
 		"_pragma": {"busy_timeout(5000)", "synchronous(NORMAL)", "foreign_keys(ON)", "secure_delete(FAST)"},
 	}.Encode()}
@@ -56,7 +63,7 @@ func Open(path string) (*DB, error) {
 	pool.SetMaxOpenConns(3)
 	db := &DB{pool: pool}
 	if db.writer, err = pool.Conn(context.Background()); err == nil {
-		err = db.migrate()
+		err = db.migrate(files)
 	}
 	if err != nil {
 		db.Close()
@@ -73,17 +80,10 @@ func urlPath(path string) string {
 	return path
 }
 
-func (db *DB) migrate() error {
-	files, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
+func (db *DB) migrate(files []string) error {
 	var applied int
 	if err := db.writer.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&applied); err != nil {
 		return err
-	}
-	if applied > len(files) {
-		return fmt.Errorf("it has format %d, and this farhand knows formats up to %d\nhint: upgrade farhand", applied, len(files))
 	}
 	if err := db.pragma("journal_mode = WAL"); err != nil {
 		return err
@@ -162,7 +162,7 @@ func explain(err error) error {
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE:
 			return fmt.Errorf("writing the database: %w", syscall.ENOSPC)
 		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
-			return fmt.Errorf("%w\nhint: restore the database from a backup, or move it away to start afresh", err)
+			return fmt.Errorf("%w\n%s", err, startAfresh)
 		}
 	}
 	return err

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"errors"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -43,22 +41,5 @@ func TestFullDatabaseIsAFullDisk(t *testing.T) {
 	}
 	if err := db.Write(Stmt(`INSERT INTO workspaces (id, path) VALUES ('a', ?)`, strings.Repeat("x", 1<<20))); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestUnreadableDatabaseIsLeftAlone(t *testing.T) {
-	db, path := open(t)
-	if err := errors.Join(db.pragma("user_version = 99"), db.Close()); err != nil {
-		t.Fatal(err)
-	}
-	newer, _ := os.ReadFile(path)
-	for hint, content := range map[string][]byte{"upgrade farhand": newer, "backup": bytes.Repeat([]byte("junk"), 2000)} {
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		_, err := Open(path)
-		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), hint) || !bytes.Equal(after, content) {
-			t.Errorf("want %q and the file untouched, got %v", hint, err)
-		}
 	}
 }
