@@ -91,8 +91,8 @@ func arenaReply[T any](h func(*gin.Context) (T, error)) gin.HandlerFunc {
 
 // readArenaJSON is readJSON, but ignores the fields that v lacks.
 func readArenaJSON(c *gin.Context, limit config.Size, v any) error {
-	body, err := readBody(c, limit)
-	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); err != nil || len(body) == 0 {
+	body, err := readJSONText(c, limit)
+	if body = bytes.TrimSpace(body); err != nil || len(body) == 0 {
 		return err
 	}
 	err = json.Unmarshal(body, v)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/jsonshape"
 )
 
 const (
@@ -64,14 +65,23 @@ func readBody(c *gin.Context, limit config.Size) ([]byte, error) {
 	return body, nil
 }
 
+// readJSONText is readBody for what will be decoded as JSON.
+func readJSONText(c *gin.Context, limit config.Size) ([]byte, error) {
+	body, err := readBody(c, limit)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.TrimPrefix(body, []byte("\ufeff")), jsonshape.Check(body)
+}
+
 // readJSON decodes the body into v, whatever its Content-Type, so that a bare
 // `curl -d` works. An empty body is an empty object.
 func readJSON(c *gin.Context, limit config.Size, v any) error {
-	body, err := readBody(c, limit)
+	body, err := readJSONText(c, limit)
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

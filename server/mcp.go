@@ -20,7 +20,10 @@ func (s *Server) mcp() gin.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		body, err := readBody(c, s.config.Get().Limits.BodySize)
+		body, err := readJSONText(c, s.config.Get().Limits.BodySize)
+		if err == nil {
+			err = mcpserver.CheckBatch(body)
+		}
 		if err != nil {
 			return err
 		}

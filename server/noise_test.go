@@ -7,6 +7,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/coder/websocket"
@@ -86,7 +87,9 @@ func (c *chatChannel) receive() (kind byte, payload []byte) {
 func (c *chatChannel) Raw(method, path, body string, _ ...string) (r ht.Reply) {
 	c.id++
 	c.send(frameRequest, jsonOf(ht.Args{"as": "chat:one", "method": method, "path": path, "length": len(body)}))
-	c.send(frameData, body)
+	for piece := range slices.Chunk([]byte(body), 16<<10) {
+		c.send(frameData, string(piece))
+	}
 	for {
 		switch kind, payload := c.receive(); kind {
 		case frameReply:

@@ -28,7 +28,7 @@ func (s *Server) api() *gin.Engine {
 	s.oauthRoutes(r)
 	r.GET("/openapi.json", handle(s.identify), reply(s.openAPI))
 
-	agent := r.Group("/v1", handle(s.identify))
+	agent := r.Group("/v1", handle(s.identify), handle(checkSpelling))
 	agent.GET("/self", onBench(s, s.self))
 	agent.GET("/instructions", handle(s.instructions))
 	agent.GET("/SKILL.md", curlSkill)

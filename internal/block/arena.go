@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/farhand-dev/farhand/internal/jsonshape"
 	"github.com/farhand-dev/farhand/internal/tool"
 )
 
@@ -104,6 +105,9 @@ func IsArenaTool(name string) bool {
 // Translate returns the call, without an id, that a JSON call stands for. Our
 // own tools may be named too.
 func Translate(name string, raw json.RawMessage) (Call, error) {
+	if err := jsonshape.Check(raw); err != nil { // it may have been gathered from many lines
+		return Call{}, err
+	}
 	from := arguments{}
 	if len(raw) > 0 && json.Unmarshal(raw, &from) != nil {
 		return Call{}, errors.New("its arguments must be a JSON object")

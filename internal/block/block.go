@@ -43,9 +43,8 @@ type Result struct {
 	Problems []Problem `json:"problems"`
 }
 
-// maxProblems ends the reading of a text that is plainly not a message, where
-// each unfinished block would cost a pass over the rest.
-const maxProblems = 50
+// maxProblems and maxLines end the reading of a text that is plainly not a message.
+const maxProblems, maxLines = 50, 200_000
 
 // maxCalls bounds the calls of one message.
 const maxCalls = 100
@@ -55,8 +54,9 @@ var keepsNewline = []string{"script", "content", "stdin", "input"}
 
 type parser struct {
 	lines  []string
-	fence  fence // the one that the current line is in
-	noJSON bool  // no JSON call can begin before the next fence line
+	marked map[string][]int // by id, the indexes of the markers that have it
+	fence  fence            // the one that the current line is in
+	noJSON bool             // no JSON call can begin before the next fence line
 	stream *streamed
 	Result
 }
@@ -66,9 +66,18 @@ func Parse(text string) Result {
 	if !strings.Contains(text, "\n") { // classic Mac line ends
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
+	if strings.Count(text, "\n") > maxLines {
+		return Result{[]Call{}, []Problem{{maxLines + 1, fmt.Sprintf("the message is over the limit of %d lines, so none of it was read; send it in parts", maxLines)}}}
+	}
 	p := parser{
+		marked: map[string][]int{},
 		lines:  strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n"),
 		Result: Result{Calls: []Call{}, Problems: []Problem{}},
+	}
+	for i, line := range p.lines {
+		if m, ok := parseMarker(line); ok {
+			p.marked[m.id] = append(p.marked[m.id], i)
+		}
 	}
 	for i := 0; i < len(p.lines) && len(p.Problems) < maxProblems; i++ {
 		m, ok := parseMarker(p.lines[i])
@@ -120,8 +129,10 @@ func (p *parser) problem(index int, err error) {
 // findEnd returns the index of the block's end line. Failing that, it returns
 // where the block was begun again, or the end of the text.
 func (p *parser) findEnd(start int, header marker) (index int, found bool) {
-	for i := start + 1; i < len(p.lines); i++ {
-		if m, ok := parseMarker(p.lines[i]); ok && m.id == header.id && (m.word == "end" || m.word == header.word) {
+	marked := p.marked[header.id]
+	later, _ := slices.BinarySearch(marked, start+1)
+	for _, i := range marked[later:] {
+		if m, _ := parseMarker(p.lines[i]); m.word == "end" || m.word == header.word {
 			return i, m.word == "end"
 		}
 	}

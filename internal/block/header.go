@@ -20,8 +20,13 @@ func knownWord(word string) bool {
 	return word == "end" || word == "result"
 }
 
+const maxHeader = 64 << 10
+
 // parseHeader reads name=value pairs, typed by the tool's schema.
 func parseHeader(t *tool.Tool, header string) (map[string]any, error) {
+	if len(header) > maxHeader {
+		return nil, fmt.Errorf("its first line is over the limit of %d KiB; put long text in the body", maxHeader>>10)
+	}
 	args := map[string]any{}
 	for header = strings.TrimSpace(header); header != ""; header = strings.TrimSpace(header) {
 		name, items, rest, err := nextPair(header)

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/farhand-dev/farhand/internal/jsonshape"
 )
 
 // Other bridges teach models to write calls as JSON. Their forms are read too:
@@ -82,8 +84,11 @@ func (p *parser) readJSON(start int) int {
 		return start
 	}
 	var o object
-	if json.Unmarshal(raw, &o) == nil {
+	switch err := jsonshape.Check(raw); {
+	case err == nil && json.Unmarshal(raw, &o) == nil:
 		p.readObject(start, o)
+	case err != nil && meantAsCall.Match(raw):
+		p.problem(start, fmt.Errorf("this call was not run: %w", err))
 	}
 	return start + bytes.Count(raw, []byte("\n"))
 }

@@ -69,7 +69,6 @@ func NewHandler(calls *call.Dispatcher) *Handler {
 // Serve answers one request, whose body has been read.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, in Request) {
 	in.Caller.Operator = false // at the other end is a model, whatever token it was given
-	in.Body = bytes.TrimPrefix(in.Body, []byte("\ufeff"))
 	var message struct {
 		ID     json.RawMessage
 		Method string

@@ -10,7 +10,8 @@ import (
 	"github.com/farhand-dev/farhand/internal/fault"
 )
 
-const maxGlob = 1000
+// The matcher tries every choice of every brace, and cannot be interrupted.
+const maxGlob, maxAlternatives = 1000, 1000
 
 // globs choose files: those that match any of include, if there are such, and
 // none of exclude.
@@ -29,6 +30,8 @@ func parseGlobs(list string) (g globs, err error) {
 		case glob == "":
 		case !doublestar.ValidatePattern(glob):
 			return g, fault.Invalid("the glob %q has a bracket or brace without its partner; write it like *.{ts,tsx} or src/**/*.go", glob)
+		case alternatives(glob) > maxAlternatives:
+			return g, fault.Invalid("the braces of the glob make more than %d alternatives; use fewer, or a *", maxAlternatives)
 		case excluded:
 			g.exclude = append(g.exclude, glob)
 		default:
@@ -36,6 +39,25 @@ func parseGlobs(list string) (g globs, err error) {
 		}
 	}
 	return g, nil
+}
+
+// alternatives returns no fewer than the globs that this one's braces stand for,
+// unless that is past the limit.
+func alternatives(glob string) int {
+	total, choices := 1, []int{} // of each open brace
+	for i := 0; i < len(glob); i++ {
+		switch last := len(choices) - 1; {
+		case glob[i] == '\\':
+			i++
+		case glob[i] == '{':
+			choices = append(choices, 1)
+		case glob[i] == ',' && last >= 0:
+			choices[last]++
+		case glob[i] == '}' && last >= 0:
+			total, choices = min(total*choices[last], maxAlternatives+1), choices[:last]
+		}
+	}
+	return total
 }
 
 // splitGlobs cuts list at the commas that are outside braces and brackets.

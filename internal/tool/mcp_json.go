@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/fault"
+	"github.com/farhand-dev/farhand/internal/jsonshape"
 )
 
 // jsonObject is an argument that is passed on to another program as it came.
@@ -28,6 +29,9 @@ func (t *Tool) exactObject(args json.RawMessage) (map[string]any, error) {
 	object := map[string]any{}
 	if strings.TrimSpace(text) == "" {
 		return object, nil
+	}
+	if err := jsonshape.Check([]byte(text)); err != nil {
+		return nil, err
 	}
 	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
 		return nil, fault.Invalid(`the argument %q of %s is not JSON (%v); write one object, such as {"name": "value"}`, t.jsonArg, t.Name, err)
