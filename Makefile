@@ -112,6 +112,21 @@ bench: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium"
 	FARHAND_BIN=bin/farhand $(NODE_TEST) e2e/extension-scan.bench.mjs
 
+# Mixed calls through a relay and a link that keep failing, on Linux: make soak SOAK_TIME=5m SOAK_DELAY=150ms
+SOAK_TIME ?= 30m
+SOAK_DELAY ?= 0
+.PHONY: soak fuzz
+soak: test-programs
+	go test -tags full -count=1 -v -timeout 0 -run '^TestSoak$$' ./e2e -soak $(SOAK_TIME) -delay $(SOAK_DELAY)
+
+# Each fuzz target in turn. What fails is saved in its package's testdata/fuzz, where `make test` replays it.
+FUZZ_TIME ?= 30s
+fuzz:
+	@set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd internal ptyexec relay server | sort | while IFS=: read -r file func; do \
+		echo "$${func#func } in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$${func#func }$$" -fuzztime $(FUZZ_TIME) $(ARGS) "./$${file%/*}" </dev/null; \
+	done
+
 format: $(GOLANGCI) $(NODE_MODULES)
 	$(GOLANGCI) fmt
 	npx biome check --write
