@@ -27,6 +27,8 @@ const (
 // chatChannel is one chat of a paired browser, making small requests one at a time.
 type chatChannel struct {
 	h       *host
+	hostKey []byte
+	key     noise.DHKey
 	ws      *websocket.Conn
 	in, out *noise.CipherState
 	id      uint32
@@ -39,14 +41,20 @@ func (h *host) pairChat(url string) *chatChannel {
 	ht.Must(t, err)
 	public, invitation := code[:channelPublicKeySize], code[channelPublicKeySize+1:][:code[channelPublicKeySize]]
 
-	suite := noise.NewCipherSuite(noise.DH25519, noise.CipherAESGCM, noise.HashSHA256)
-	key, err := suite.GenerateKeypair(rand.Reader)
+	key, err := noise.DH25519.GenerateKeypair(rand.Reader)
 	ht.Must(t, err)
+	return h.dialChat(url, public, key, invitation)
+}
+
+// dialChat connects as a browser, which needs no invitation once it is paired.
+func (h *host) dialChat(url string, public []byte, key noise.DHKey, invitation []byte) *chatChannel {
+	t := h.t
+	suite := noise.NewCipherSuite(noise.DH25519, noise.CipherAESGCM, noise.HashSHA256)
 	state, err := noise.NewHandshakeState(noise.Config{
 		CipherSuite: suite, Pattern: noise.HandshakeIK, Initiator: true, Prologue: []byte("farhand channel 1"), StaticKeypair: key, PeerStatic: public,
 	})
 	ht.Must(t, err)
-	c := &chatChannel{h: h}
+	c := &chatChannel{h: h, hostKey: public, key: key}
 	c.ws, _, err = websocket.Dial(t.Context(), url+sessionPath, nil) //nolint:bodyclose // Dial owns the body
 	ht.Must(t, err)
 	t.Cleanup(func() { _ = c.ws.CloseNow() })
