@@ -46,7 +46,7 @@ func TestEverySpellingOfAPath(t *testing.T) {
 func TestNamesThatMeanSomethingElse(t *testing.T) {
 	h := startHost(t, "")
 	for path, want := range map[string]string{
-		"nul": "device", `sub\COM1.txt`: "device", "a.txt:hidden": "stream", "a.": "dot or space", "a ": "dot or space", "a?": "cannot hold",
+		"nul": "device", `sub\COM1.txt`: "device", "a.txt:hidden": "stream", "a.": "dot or space", "a /b": "dot or space", "a?": "cannot hold",
 		`..\a`: "outside", `\a`: "outside", "C:a": "outside", `Q:\a`: "outside", `\\?\` + h.path("a"): "outside",
 	} {
 		if c := h.write(path, "x"); c.Status == call.OK || !strings.Contains(c.Text, want) {

@@ -47,7 +47,7 @@ func (w *windowsReader) script(text string, depth int) {
 	var words []string
 	for _, token := range windowsToken.FindAllString(text+"\n", -1) {
 		switch {
-		case len(token) == 1 && strings.Contains("\n;|&(){}", token):
+		case len(token) == 1 && strings.ContainsAny(token, "\n;|&(){}"):
 			w.command(words, depth)
 			words = nil
 		case token[0] != '#' && !strings.HasPrefix(token, "<#"):

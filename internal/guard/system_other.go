@@ -8,7 +8,7 @@ import (
 )
 
 func stampOf(info fs.FileInfo) stamp {
-	return stamp{size: info.Size(), changed: info.ModTime().UnixNano()}
+	return stamp{inode: 0, size: info.Size(), changed: info.ModTime().UnixNano()}
 }
 
 func readDir(dir *os.File) []fs.DirEntry {

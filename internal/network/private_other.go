@@ -22,7 +22,7 @@ var errNoNamespaces = errors.New("this system has no private networks, so calls 
 
 type namespace struct {
 	enter  []string
-	socket sockets
+	socket func()
 }
 
 func newNamespace(string, config.Config) (*namespace, error) { return nil, errNoNamespaces }

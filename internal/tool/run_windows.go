@@ -74,7 +74,7 @@ func (s *script) prepare(w *workspace.Workspace, dir string) error {
 		flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
 			return slices.Contains([]string{"-nologo", "-noprofile", "-file", "-command", "-executionpolicy", "bypass"}, strings.ToLower(flag))
 		})
-		s.args = append(flags, powershell.Args(dir)...)
+		s.args = slices.Concat(flags, powershell.Args(dir))
 		return powershell.Save(dir, s.text)
 	case "cmd":
 		// A command line and a batch file differ in what % means.
@@ -84,7 +84,7 @@ func (s *script) prepare(w *workspace.Workspace, dir string) error {
 		}
 		file := filepath.Join(dir, "script.cmd")
 		flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.EqualFold(flag, "/c") })
-		s.args = append(flags, "/d", "/q", "/c", `"`+file+`"`)
+		s.args = slices.Concat(flags, []string{"/d", "/q", "/c", `"` + file + `"`})
 		const ending = "\n\n@exit %errorlevel%\n" // without it, the exit code is at times 0 whatever failed
 		return os.WriteFile(file, []byte(strings.ReplaceAll(s.text+ending, "\n", "\r\n")), 0o600)
 	}
