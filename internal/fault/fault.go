@@ -31,10 +31,13 @@ func Invalid(format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
-// From returns the Error in err's chain, or describes err as the host's own failure.
+// From describes err by the Error in its chain, or else as the host's own
+// failure. The message keeps whatever was wrapped around that Error.
 func From(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
+	if inner, ok := errors.AsType[*Error](err); ok {
+		whole := *inner
+		whole.Message = err.Error()
+		return &whole
 	}
 	if DiskFull(err) {
 		return New(http.StatusInsufficientStorage, "disk_full", "the host's disk is full (%v); free some space and try again", err)
