@@ -125,13 +125,13 @@ func listMistakes(path string, mistakes []Mistake) string {
 	return strings.Join(lines, "\n")
 }
 
-// terms identifies all that an approval is for. Boxes are no part of it.
+// terms identifies all that an approval is for, the commands byte for byte. Boxes are no part of it.
 func (d document) terms(gates []string) string {
-	var keys []string
+	parts := []any{wording(d.Context), gates}
 	for _, t := range d.Tasks {
-		keys = append(keys, t.Key)
+		parts = append(parts, t.Key, t.Done)
 	}
-	return digest(strings.Fields(d.Context), keys, gates)
+	return digest(parts...)
 }
 
 func (d document) name(at workspace.Location) string { return cmp.Or(d.Title, path.Base(at.String())) }

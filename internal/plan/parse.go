@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // These bound a plan, so that a person can read what they approve.
@@ -285,12 +287,15 @@ func (p *parser) closeTask() {
 		p.mistake(cmp.Or(t.doneLine, t.Line), "the task %.60q has no Done command; beneath it, write \"Done:\" and then a list such as - `make test`", t.Title)
 	}
 	t.Spec = dedent(t.spec)
-	t.Key = digest(strings.Fields(t.Title), strings.Fields(t.Spec), t.Done)
+	t.Key = digest(wording(t.Title), wording(t.Spec), norm.NFC.String(strings.Join(t.Done, "\x00")))
 	for len(p.Tasks) <= maxTasks && slices.ContainsFunc(p.Tasks, func(other Task) bool { return other.Key == t.Key }) {
 		t.Key = digest(t.Key) // of two that say the same, the second
 	}
 	p.Tasks, p.open = append(p.Tasks, t.Task), nil
 }
+
+// wording returns a text's words, however an editor has spaced them or composed their accents.
+func wording(text string) []string { return strings.Fields(norm.NFC.String(text)) }
 
 // digest identifies strings, and lists of them.
 func digest(parts ...any) string {
