@@ -51,7 +51,7 @@ func TestSessionsAndWorktreesStepByStep(t *testing.T) {
 		built, buildErr := implementer.Ask(ctx, env, "build")
 		review, reviewErr := reviewer.Ask(ctx, env, "review")
 		mended, mendErr := implementer.Ask(ctx, env, review.Text)
-		return fmt.Sprint(built.Passed, review.Passed, " ", mended.Text), errors.Join(buildErr, reviewErr, mendErr)
+		return fmt.Sprint(built.Passed(), review.Passed(), " ", mended.Text), errors.Join(buildErr, reviewErr, mendErr)
 	})
 	ht.Expect(t, c, call.OK, "true false mended it")
 	expectTold(t, model, "review", "draft")
@@ -69,9 +69,10 @@ func TestSessionsAndWorktreesStepByStep(t *testing.T) {
 		})
 	}
 	ht.Expect(t, step(func(ctx context.Context, env *tool.Env, w *agent.Worktree) (string, error) {
-		diff, diffErr := w.Diff(ctx, env, "Add b")
+		commit, sealErr := w.Seal(ctx, env, "Add b", "plan.md")
+		diff, diffErr := w.Inspect(ctx, env, commit)
 		remark, err := w.Shelve(ctx, env, "Add b")
-		return diff + remark, errors.Join(diffErr, err)
+		return diff + remark, errors.Join(sealErr, diffErr, err)
 	}), call.OK, "+mended", "on the branch farhand/task-1")
 	merge := func(ctx context.Context, env *tool.Env, w *agent.Worktree) (string, error) {
 		return w.Merge(ctx, env, "Add b")

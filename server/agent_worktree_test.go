@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/farhand-dev/farhand/internal/agent/agenttest"
 	"github.com/farhand-dev/farhand/internal/call"
@@ -79,7 +80,7 @@ func TestImplementerKeepsItsBranch(t *testing.T) {
 		"git commit -q --allow-empty -m x; git checkout --detach @^": "it left its branch",
 	} {
 		model.Script("change", scripted("run a1", gitAuthor+script), "done")
-		ht.Expect(t, h.runAgent("implementer", "change"), call.OK, text, "as far as it is uncommitted")
+		ht.Expect(t, h.runAgent("implementer", "change"), call.OK, text, "as far as that lacks it")
 	}
 }
 
@@ -104,19 +105,31 @@ func TestWorktreeIsConfinedAndGuarded(t *testing.T) {
 	t.Parallel()
 	h, model := startInProject(t, "")
 	model.Script("try", scripted("run a1", "cd "+h.Workspace+"; echo theirs >unstaged; echo true >.git/hooks/pre-commit")+
-		scripted("run a2", "echo true >.mcp.json; echo gitdir: /tmp >.git; echo kept >b")+scripted("write a3 path=.envrc", "true")+
+		scripted("run a2", "echo true >.mcp.json; echo >>.git/config; echo kept >b")+scripted("write a3 path=.envrc", "true")+
 		scripted("run a4 needs=host", "true"))
 	c := h.startAgent("implementer", "try")
 	folder := h.awaitChild(c, call.Pending).Worktree
-	ht.Expect(t, h.agent.Post("/v1/calls/"+c.ID+"/stop", nil), call.Stopped, "as far as it is uncommitted, in "+folder)
+	ht.Expect(t, h.agent.Post("/v1/calls/"+c.ID+"/stop", nil), call.Stopped, "as far as that lacks it, in "+folder)
 	calls := listed(h.agent, "parent="+c.ID)
 	ht.Expect(t, h.agent.Get(calls[3].ID), call.OK, "unstaged: Read-only", "pre-commit: Read-only")
-	ht.Expect(t, h.agent.Get(calls[2].ID), call.OK, ".git: Read-only", `set aside a change to ".mcp.json"`)
+	ht.Expect(t, h.agent.Get(calls[2].ID), call.OK, ".git/config: Read-only", `set aside a change to ".mcp.json"`)
 	ht.Expect(t, h.agent.Get(calls[1].ID), call.Error, "is protected")
-	h.asUser(`test "$(git -C ` + folder + ` status --porcelain)" = "?? b"; git worktree remove -ff ` + folder)
+	h.asUser(`test "$(git -C ` + folder + ` status --porcelain)" = "?? b"`)
 	if events := ht.JSON[struct{ Events []any }](h.operator, http.MethodGet, "/v1/audit?kind=set_aside", nil).Events; len(events) != 1 {
 		t.Errorf("set aside: %v", events)
 	}
+
+	// What holds work lasts as long as the history, and half a checkout no longer than it must.
+	pruned := func(path string) {
+		h.restart()
+		ht.Until(t, path+" to go", func() bool { _, err := os.Stat(path); return err != nil })
+	}
+	half := filepath.Join(filepath.Dir(folder), "zzzzzzzzzzzz")
+	ht.WriteFile(t, filepath.Join(half, "a"), "")
+	pruned(half)
+	h.asUser("test -e " + folder + "/b")
+	ht.Must(t, os.Chtimes(folder+".filled", time.Time{}, time.Now().AddDate(0, 0, -31)))
+	pruned(folder)
 }
 
 func TestImplementerElsewhere(t *testing.T) {
@@ -134,4 +147,48 @@ func TestImplementerElsewhere(t *testing.T) {
 	if data, _ := os.ReadFile(h.path("b")); string(data) != "new\nnew\nnew\n" {
 		t.Errorf("b holds %q", data)
 	}
+}
+
+func TestImplementerCannotWriteTheRepository(t *testing.T) {
+	t.Parallel()
+	for name, linked := range map[string]bool{"main": false, "linked": true} {
+		t.Run(name, func(t *testing.T) {
+			h, model := startInProject(t, "")
+			owner := h
+			h.asUser("git branch precious; git tag v1")
+			if linked {
+				dir := filepath.Join(t.TempDir(), "linked")
+				h.asUser("git worktree add -q -b side " + dir)
+				h = startHost(t, model.Config(), func(o *Options) { o.Workspace = dir })
+			}
+			const sum = "find .git -type f ! -path '*/farhand/*' | sort | xargs cksum"
+			before := filepath.Join(t.TempDir(), "before")
+			owner.asUser(sum + " >" + before)
+			tries := gitAuthor + "git branch -D precious; git tag -d v1; git rm -q --cached a; git symbolic-ref HEAD refs/heads/other; git stash"
+			model.Script("try", scripted("run a1", "git describe --tags; cd "+h.Workspace+"; "+tries), "done")
+			ht.Expect(t, h.runAgent("implementer", "try"), call.OK, "it changed nothing")
+			expectTold(t, model, "try", "v1", "Read-only file system")
+			owner.asUser(sum + " | diff - " + before)
+		})
+	}
+}
+
+func TestWorktreeIsLikeTheWorkspace(t *testing.T) {
+	t.Parallel()
+	h, model := startInProject(t, "")
+	h.configure("[deny]\npaths = ['" + h.path("unstaged") + "']\n" + model.Config())
+	h.asUser(`git commit -q --allow-empty --only -m second; git rev-parse HEAD >.git/shallow
+		git config user.name Local; git config user.email local@example.com; mkdir -p .git/info; echo private >.git/info/exclude`)
+	model.Script("change", scripted("run a1", "echo theirs >unstaged")+
+		scripted("run a2", "mkdir -p junk .git/lfs/objects/ab; rm -rf junk; echo new | tee b private .git/lfs/objects/ab/large")+scripted("run a3 needs=host", "true"), "done")
+	c := h.startAgent("implementer", "change")
+	pause := h.awaitChild(c, call.Pending)
+	h.asUser(`echo user >>a; git commit -qm newer a; branch=refs/heads/farhand/` + c.ID + `
+		git update-ref $branch $(git commit-tree -m "on its branch" -p $branch $branch^{tree})`)
+	h.operator.Post("/v1/calls/"+pause.ID+"/deny", nil)
+	ht.Expect(t, h.agent.Await(c.ID), call.OK, "[merged into main")
+	expectTold(t, model, "change", "a1 status=denied", "deny.paths", "a2 status=ok exit=0")
+	h.asUser(`set -x; test ! -e private; test "$(git log --format=%an -- b)" = Local; git log --format=%s | grep "on its branch"
+		grep new .git/lfs/objects/ab/large`)
+	h.expectUserUntouched()
 }

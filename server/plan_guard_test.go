@@ -116,3 +116,15 @@ func TestPlanMergesOnlyWhatWasChecked(t *testing.T) {
 	}
 	h.expectUserUntouched()
 }
+
+func TestPlanStopWithdrawsAnInterruptedApproval(t *testing.T) {
+	t.Parallel()
+	h, model := startWithModel(t, "")
+	h.writePlan("one")
+	stall(t, model, "Implement", func() { h.approvePlan() })
+	h.restart()
+	ht.Expect(t, h.plan("status"), call.OK, "interrupted, 0 of 1")
+	ht.Expect(t, h.plan("stop"), call.OK, "stopped, 0 of 1")
+	h.restart()
+	ht.Expect(t, h.plan("run"), call.Pending)
+}

@@ -159,11 +159,12 @@ func implement(ctx context.Context, env *tool.Env, session *Session, work func()
 	report, err = work()
 	message, _, _ := strings.Cut(strings.TrimSpace(env.Mask(session.task)), "\n")
 	message = fmt.Sprintf("%.72s", message)
-	if err != nil || !report.Passed {
+	if err != nil || !report.Passed() {
 		remark, _ = w.Shelve(ctx, env, message) // the remark tells of a failure too
 		return report, remark, err
 	}
-	remark, err = w.Merge(ctx, env, message)
-	report.Passed = err == nil
+	if remark, err = w.Merge(ctx, env, message); err != nil {
+		report.Verdict = Fail
+	}
 	return report, remark, context.Cause(ctx)
 }

@@ -1,27 +1,39 @@
 package agent
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/tool"
 )
 
-func TestPasses(t *testing.T) {
-	for role, reports := range map[tool.Role]map[string]bool{
-		tool.Implementer: {
-			"Mended the test that failed.": true, "Failed logins are now counted.\nSTATUS: done": true,
-			"x\n**Status**: Failed": false, "STATUS: blocked, no network": false, "FAILED: no compiler": false,
-		},
-		tool.SpecReviewer: {
-			"Fine.\n`VERDICT: pass`": true, "**Verdict:** PASS.\r\n": true,
-			"Looks good": false, "VERDICT: pass or fail": false, "VERDICT: fail\nVERDICT: pass": false, "It says VERDICT: pass": false,
+func TestReviewersVerdict(t *testing.T) {
+	for want, reports := range map[Verdict][]string{
+		Pass: {"VERDICT: pass", "No test fails.\r\n\r\n**Verdict:** PASS.\r\n", "´´´\nok\n´´´\n´VERDICT: pass´"},
+		Fail: {"a.go:1 leaks.\nVERDICT: fail", "**Verdict**: failed, see above"},
+		Unreadable: {
+			"", "Looks good", "VERDICT:", "VERDICT: pass or fail", "VERDICT: pass?", "VERDICT: not pass", "VERDICT: pass, if a.go is mended",
+			"> VERDICT: pass", `"VERDICT: pass"`, "+VERDICT: pass", "    VERDICT: pass", "~~VERDICT: pass~~", "It says VERDICT: pass",
+			"´´´\nVERDICT: pass\n´´´", "´´´\nVERDICT: pass", "The file says\nVERDICT: pass\nbut it leaks.",
+			"VERDICT: fail\nVERDICT: pass", "My verdict: reject.\nVERDICT: pass", "STATUS: failed\nVERDICT: pass",
 		},
 	} {
-		for report, want := range reports {
-			if passes(role, report) != want {
-				t.Errorf("%s: %q passes: %t", role, report, !want)
+		for _, report := range reports {
+			if got := verdictOf(tool.SpecReviewer, strings.ReplaceAll(report, "´", "`")); got != want {
+				t.Errorf("%q is %s, not %s", report, got, want)
 			}
+		}
+	}
+}
+
+func TestImplementersVerdict(t *testing.T) {
+	for report, want := range map[string]Verdict{
+		"Mended the test that failed.": Pass, "Failed logins are now counted.\nSTATUS: done": Pass,
+		"x\n**Status**: Failed": Fail, "STATUS: blocked, no network": Fail, "FAILED: no compiler": Fail,
+	} {
+		if got := verdictOf(tool.Implementer, report); got != want {
+			t.Errorf("%q is %s, not %s", report, got, want)
 		}
 	}
 }

@@ -1,5 +1,5 @@
 # The steps in the life of an implementer's worktree. worktree.go adds a line that
-# calls one, and sets MAIN (the workspace), NAME, BRANCH, BASE, TARGET, COMMIT, KEEP and MESSAGE.
+# calls one, and sets MAIN (the workspace), BRANCH, BASE, TARGET, COMMIT, KEEP and MESSAGE.
 # A step that declines prints why, and ends with exit code 3; 4 means that the branch is gone,
 # and 5 that the workspace has moved on.
 set -eu -o pipefail
@@ -19,15 +19,34 @@ identify() {
 on_target() {
   [ "$(git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD)" = "$TARGET" ] || decline "the workspace is no longer on ${TARGET#refs/heads/}"
 }
-# unregister makes git forget the worktree, whose folder the host then removes.
-unregister() { [ ! -d "$MAIN/.git/worktrees/$NAME" ] || rm -r "$MAIN/.git/worktrees/$NAME"; }
-# save points the branch at what is checked out here.
+# common prints the folder of the user's repository.
+common() { git -C "$MAIN" -C "$(git -C "$MAIN" rev-parse --git-common-dir)" rev-parse --absolute-git-dir; }
+
+# save points the branch, in the user's repository, at what is checked out here.
 save() {
-  if [ -d .git ]; then
-    git -C "$MAIN" fetch -q --no-tags --no-write-fetch-head "$PWD" "+HEAD:refs/heads/$BRANCH"
-  else
-    git update-ref "refs/heads/$BRANCH" HEAD
+  if [ -d .git/lfs/objects ]; then # a fetch does not carry these
+    store=$(common)
+    (cd .git && find lfs/objects -type f) | while IFS= read -r file; do
+      [ -e "$store/$file" ] || { mkdir -p "$store/${file%/*}"; cp ".git/$file" "$store/$file.part"; mv "$store/$file.part" "$store/$file"; }
+    done
   fi
+  git -C "$MAIN" fetch -q --no-tags --no-write-fetch-head --no-recurse-submodules "$PWD" "+HEAD:refs/heads/$BRANCH"
+}
+
+# clone makes a repository here that borrows the objects of the user's, and treats files as
+# that does. A linked worktree would have to write there, beside the user's index and branches.
+clone() {
+  git clone -q --shared --no-checkout --template= --branch "$BRANCH" "$MAIN" .
+  mkdir -p .git/info
+  [ -s .git/objects/info/alternates ] || echo "$(common)/objects" >.git/objects/info/alternates # git lends nothing of a shallow one
+  for file in info/exclude info/attributes info/sparse-checkout; do
+    (cd "$MAIN"; cat "$(git rev-parse --git-path $file)" 2>/dev/null || true) >.git/$file
+  done
+  wanted='^(user\.(name|email)|core\.(autocrlf|eol|excludesfile|attributesfile|sparsecheckout.*)|filter\..*)$'
+  while IFS= read -r -d '' scope && IFS= read -r -d '' setting; do
+    case $scope in local | worktree) git config "${setting%%$'\n'*}" "${setting#*$'\n'}" ;; esac
+  done < <(git -C "$MAIN" config --null --show-scope --get-regexp "$wanted")
+  git read-tree -mu HEAD
 }
 
 # open checks the branch out here, making it if it is new, and prints BASE and TARGET.
@@ -38,16 +57,17 @@ open() {
     [ -z "$BASE" ] || exit 4
     git -C "$MAIN" branch -q --no-track "$BRANCH" "$head"
   fi
-  if [ -e .git ]; then
-    :
-  elif [ -d "$MAIN/.git" ]; then
-    unregister
-    git -C "$MAIN" worktree add -q --lock "$PWD" "$BRANCH"
-  else # a linked worktree's sandbox cannot register another, so this one is a clone that shares its objects
-    git clone -q --shared --branch "$BRANCH" "$MAIN" .
-  fi
+  [ -e .git ] || clone
   git merge-base "$head" HEAD
   git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD
+}
+
+# take merges a commit, or fails with the files as they were.
+take() {
+  git merge -q --ff --no-edit -m "$2" "$1" >&2 && return
+  git merge --abort || true
+  echo "it conflicts with newer commits; run git merge $1, resolve the conflicts, and commit" >&2
+  exit 1
 }
 
 # commit puts all that is here on the branch.
@@ -59,21 +79,17 @@ commit() {
   nested=$(git diff --cached --raw --no-renames --diff-filter=A "$BASE" | sed -n $'s/^:000000 160000 [^\t]*\t//p' | list)
   [ -z "$nested" ] || { echo "it made a repository of its own, whose files a commit would not keep: $nested" >&2; exit 1; }
   git diff --cached --quiet || git commit -q -m "$MESSAGE"
+  # The user may have committed to the branch. A tip that was once checked out here has only been amended.
+  if theirs=$(git -C "$MAIN" rev-parse -q --verify "refs/heads/$BRANCH") && ! git log -g --format=%H | grep -x "$theirs" >/dev/null; then
+    take "$theirs" "Merge $BRANCH"
+  fi
   save
 }
 
-show() { git diff --no-color --no-ext-diff --stat=120 --patch "$BASE" HEAD; }
-
 # release gives the worktree up. A branch with nothing on it goes too.
-release() {
-  [ "$(git rev-parse HEAD)" != "$BASE" ] || { discard; echo empty; exit; }
-  trap unregister EXIT
-}
+release() { [ "$(git rev-parse HEAD)" != "$BASE" ] || { discard; echo empty; exit; }; }
 
-discard() {
-  unregister
-  git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"
-}
+discard() { git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"; }
 
 # combine releases, and prints a commit that joins the branch to the user's. That
 # is made here, so that a conflict never reaches the user's files.
@@ -88,7 +104,7 @@ combine() {
     git merge -q --ff --no-edit -m "Merge $BRANCH" "$tip" >&2 ||
       decline "it conflicts with newer commits in: $(git diff --name-only --diff-filter=U | list)"
   fi
-  [ ! -d .git ] || save
+  save
   git rev-parse HEAD
 }
 
@@ -104,11 +120,7 @@ seal() {
     git restore -q --source="$from" --staged --worktree -- ":(literal)$KEEP"
     git commit -q -m "Leave $KEEP as it was"
   fi
-  if ! git merge -q --ff --no-edit -m "Merge ${TARGET#refs/heads/} into $BRANCH" "$head" >&2; then
-    git merge --abort || true
-    echo "it conflicts with newer commits; run git merge $head, resolve the conflicts, and commit" >&2
-    exit 1
-  fi
+  take "$head" "Merge ${TARGET#refs/heads/} into $BRANCH"
   save
   echo "$head"
   git rev-parse HEAD

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/farhand-dev/farhand/internal/tool"
@@ -54,29 +53,12 @@ func (s *Session) Close() {
 type Report struct {
 	Call string // the agent call's id
 	Text string
-	// Passed says that a reviewer's verdict is a plain pass, or that any other
-	// agent has declared no failure.
-	Passed bool
+	// Verdict is a reviewer's own. Any other agent passes unless it declares failure.
+	Verdict Verdict
 }
 
-var (
-	verdictLine = regexp.MustCompile(`(?im)^[\W_]*verdict[\W_]*:[\W_]*(.*)$`)
-	plainPass   = regexp.MustCompile(`(?i)^(pass|passed|approved?)[^\pL\pN]*$`)
-	failureLine = regexp.MustCompile(`(?im)^[\W_]*status[\W_]*:[\W_]*(fail|block|incomplete|not done|partial|needs)|\A[\W_]*(?-i:FAILED|BLOCKED)\b`)
-)
-
-func passes(role tool.Role, report string) bool {
-	if !role.Reviews() {
-		return !failureLine.MatchString(report)
-	}
-	verdicts := verdictLine.FindAllStringSubmatch(report, -1)
-	for _, verdict := range verdicts {
-		if !plainPass.MatchString(verdict[1]) {
-			return false
-		}
-	}
-	return len(verdicts) > 0
-}
+// Passed reports whether the verdict is a pass.
+func (r Report) Passed() bool { return r.Verdict == Pass }
 
 // result is the agent call's. Its text ends with the report, if there is one.
 func (r Report) result(env *tool.Env, remark string) tool.Result {
@@ -91,7 +73,7 @@ func (r Report) result(env *tool.Env, remark string) tool.Result {
 		return tool.Result{Text: strings.Join(lines, "\n")}
 	}
 	exit := 1
-	if r.Passed {
+	if r.Passed() {
 		exit = 0
 	}
 	return tool.Result{Text: strings.Join(append(lines, r.Text), "\n"), ExitCode: &exit}

@@ -31,9 +31,10 @@ var (
 	ErrNotMerged = errors.New("not merged")
 )
 
-// Worktree is a git worktree and branch of a workspace. Every step that runs
-// git is a run beneath the call that env belongs to, since the host believes
-// nothing in a repository. Its JSON is all that opening it again takes.
+// Worktree is a branch of a workspace, checked out in a clone, so that whoever
+// works there needs no right to the user's repository. Every step that runs git
+// is a run beneath the call that env belongs to, since the host believes nothing
+// in a repository. Its JSON is all that opening it again takes.
 //
 // Its steps need it open, and Merge, Shelve and Discard close it. It is for one goroutine.
 type Worktree struct {
@@ -96,13 +97,6 @@ func (w *Worktree) Close() {
 func (w *Worktree) remove() {
 	_ = w.folder.Remove() // what is left holds no work, and goes if it is opened again
 	w.folder = nil
-}
-
-// Diff commits what is uncommitted, and returns the branch's changes since Base,
-// masked and cut to a call's text.
-func (w *Worktree) Diff(ctx context.Context, env *tool.Env, message string) (string, error) {
-	child, err := w.run(ctx, env, step{name: "commit; show", title: "commit and show", message: message})
-	return child.Text, err
 }
 
 // Shelve commits what is uncommitted, removes the folder and keeps the branch.
@@ -170,7 +164,7 @@ func (w *Worktree) kept() string { return "Its work is on the branch " + w.Branc
 // stranded closes a worktree whose work could not be committed, and says where that is.
 func (w *Worktree) stranded(cause error) string {
 	defer w.Close()
-	return fmt.Sprintf("not merged: %v. %s and, as far as it is uncommitted, in %s", cause, w.kept(), w.Path())
+	return fmt.Sprintf("not merged: %v. %s and, as far as that lacks it, in %s", cause, w.kept(), w.Path())
 }
 
 // step is one function of git.sh.
@@ -202,14 +196,14 @@ func (w *Worktree) run(ctx context.Context, env *tool.Env, s step) (tool.Ended, 
 	args, err := json.Marshal(map[string]any{
 		"script": fmt.Sprintf("# git: %s %s\n%s\n%s\n", s.title, w.Branch(), gitSteps, s.name), "interpreter": tool.Bash, "pty": false,
 		"env": map[string]string{
-			"MAIN": env.Workspace.Path, "NAME": w.Name, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit, "KEEP": s.keep,
+			"MAIN": env.Workspace.Path, "BRANCH": w.Branch(), "BASE": w.Base, "TARGET": w.Target, "COMMIT": s.commit, "KEEP": s.keep,
 			"MESSAGE": cmp.Or(strings.TrimSpace(strings.ReplaceAll(s.message, "\x00", "")), "Work on "+w.Branch()),
 		},
 	})
 	if err != nil {
 		return tool.Ended{}, err
 	}
-	request := tool.Child{Tool: "run", Args: args}
+	request := tool.Child{Tool: "run", Args: args, With: tool.OwnGit{}}
 	if w.folder != nil {
 		request.Worktree = w.Name
 	} else if s.name != "land" && s.name != "advance" { // any other would take the user's files for the worktree's

@@ -132,7 +132,11 @@ func (d *Dispatcher) decide(caller auth.Caller, r policy.Request) policy.Decisio
 		return policy.Decision{Verdict: policy.Deny, Reason: haltedReason}
 	}
 	r.Caller, r.Readonly = caller.Caller, caller.Readonly
-	return policy.Policy{Mode: d.Config().Mode, Sandboxed: b.Sandbox.Problem() == nil, Rules: d.Rules(caller.Workspace), DenyList: d.DenyList()}.Decide(r)
+	denied := d.DenyList()
+	if view, err := b.In(caller.Worktree); err == nil && view != b {
+		denied = denied.Mirrored(b.Workspace.Path, view.Workspace.Path)
+	}
+	return policy.Policy{Mode: d.Config().Mode, Sandboxed: b.Sandbox.Problem() == nil, Rules: d.Rules(caller.Workspace), DenyList: denied}.Decide(r)
 }
 
 // admit records the call and, if policy allows, starts it.

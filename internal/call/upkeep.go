@@ -94,7 +94,7 @@ func (d *Dispatcher) keepHouse() {
 			d.Uploads.Sweep()
 			err := d.prune()
 			for _, b := range d.Benches.All() {
-				err = errors.Join(err, d.pruneSnapshots(b))
+				err = errors.Join(err, d.pruneSnapshots(b), b.PruneWorktrees())
 			}
 			if err != nil && d.ctx.Err() == nil {
 				d.Log.Error("pruning the history failed", "error", err)

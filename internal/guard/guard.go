@@ -41,8 +41,6 @@ type Options struct {
 	Config func() config.Config
 	// Report is told of each finding. It must not call the Guard.
 	Report func(Finding)
-	// RepositoryGuarded marks a linked worktree whose main repository has a Guard of its own.
-	RepositoryGuarded bool
 }
 
 // Finding is a change that would have run outside the sandbox.
@@ -94,7 +92,7 @@ func Open(o Options) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !interrupted && !o.RepositoryGuarded {
+	if !interrupted {
 		base.Outer = outerGitDir(o.Workspace.Path)
 	}
 	d, err := openDisk(o.Workspace.Path, base.Outer)

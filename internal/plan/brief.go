@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,47 +51,4 @@ func (a *attempt) describe() string {
 		fmt.Fprintf(&b, "    %s\n", strings.ReplaceAll(command, "\n", "\n    "))
 	}
 	return b.String()
-}
-
-// The verdicts.
-const pass, fail, unreadable = "pass", "fail", "unreadable"
-
-var (
-	anyVerdict  = regexp.MustCompile(`(?im)\bverdict[*_ ]*:[^\pL\n]*(\pL*)`)
-	ownVerdict  = regexp.MustCompile("(?i)^ {0,3}(?:#+ )?[*_`]*verdict[*_ ]*:[*_` ]*pass(?:ed)?[*_`.! ]*$")
-	failureLine = regexp.MustCompile(`(?im)^[\W_]*(?:status[\W_]*:[\W_]*(?:fail|block|incomplete|not done|partial|needs)|(?-i:FAIL|FAILED|REJECTED|BLOCKED)[\W_]*?$)`)
-)
-
-// verdictOf reads a review. It passes only if its last line is the reviewer's own
-// plain pass, not quoted or in a fence, and no other line says otherwise.
-func verdictOf(report string) string {
-	var passes, fails, others int
-	for _, m := range anyVerdict.FindAllStringSubmatch(report, -1) {
-		switch strings.TrimSuffix(strings.ToLower(m[1]), "ed") {
-		case pass:
-			passes++
-		case fail:
-			fails++
-		default:
-			others++
-		}
-	}
-	var last, fence string
-	for _, l := range split(report) {
-		if m := fenceStart.FindStringSubmatch(l.text); m != nil && fence == "" {
-			fence = m[1] + m[2]
-		} else if fence != "" && strings.HasPrefix(l.text, fence) && strings.Trim(l.text, fence[:1]) == "" {
-			fence = ""
-		}
-		if l.text != "" {
-			last = l.raw
-		}
-	}
-	switch {
-	case fails > 0 && passes == 0:
-		return fail
-	case fails+others == 0 && fence == "" && ownVerdict.MatchString(last) && !failureLine.MatchString(report):
-		return pass
-	}
-	return unreadable
 }

@@ -113,6 +113,19 @@ func TestKeysFollowWhatATaskSays(t *testing.T) {
 	}
 }
 
+func TestDecomposedAccentsAreTheSameTask(t *testing.T) {
+	for command, sameTerms := range map[string]bool{"true": true, "grep é a": false} {
+		text := unquote("# Thé\n- [ ] Café\n  Olé\n  Done: ´" + command + "´")
+		composed, decomposed := parse(text), parse(strings.ReplaceAll(text, "é", "e\u0301"))
+		if composed.Tasks[0].Key != decomposed.Tasks[0].Key {
+			t.Errorf("%s: the task would run again", command)
+		}
+		if (composed.terms(nil) == decomposed.terms(nil)) != sameTerms {
+			t.Errorf("%s: the approval stands: %t", command, !sameTerms)
+		}
+	}
+}
+
 func TestTickChangesOneCharacter(t *testing.T) {
 	text := unquote("# Café [ ] déjà vu \n- [ ] A\n  Done: ´a´  \n- [ ] Thé\n  - [ ] step\n  Done: ´b´")
 	encoded := func(encode func(string) (string, error)) func(string) string {
@@ -183,25 +196,6 @@ func TestScriptsHideNoFailure(t *testing.T) {
 	} {
 		if err := exec.Command("bash", "-c", script).Run(); (err == nil) != passes {
 			t.Errorf("%s\ngave %v", script, err)
-		}
-	}
-}
-
-func TestVerdict(t *testing.T) {
-	for want, reports := range map[string][]string{
-		pass: {"VERDICT: pass", "No test fails.\r\n\r\n**Verdict:** PASS.\r\n", "´´´\nok\n´´´\n´VERDICT: pass´"},
-		fail: {"a.go:1 leaks.\nVERDICT: fail", "**Verdict**: failed, see above"},
-		unreadable: {
-			"", "Looks good", "VERDICT:", "VERDICT: pass or fail", "VERDICT: pass?", "VERDICT: not pass", "VERDICT: pass, if a.go is mended",
-			"> VERDICT: pass", `"VERDICT: pass"`, "+VERDICT: pass", "    VERDICT: pass", "~~VERDICT: pass~~", "It says VERDICT: pass",
-			"´´´\nVERDICT: pass\n´´´", "´´´\nVERDICT: pass", "The file says\nVERDICT: pass\nbut it leaks.",
-			"VERDICT: fail\nVERDICT: pass", "My verdict: reject.\nVERDICT: pass", "STATUS: failed\nVERDICT: pass",
-		},
-	} {
-		for _, report := range reports {
-			if got := verdictOf(unquote(report)); got != want {
-				t.Errorf("%q is %s, not %s", report, got, want)
-			}
 		}
 	}
 }

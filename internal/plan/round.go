@@ -128,8 +128,8 @@ func (a *attempt) implement(ctx context.Context, round *Round) error {
 	if err != nil {
 		return fmt.Errorf("the implementer did not report (call %s): %w", report.Call, err)
 	}
-	a.briefed, round.Implemented = true, report.Passed
-	if !report.Passed {
+	a.briefed, round.Implemented = true, report.Passed()
+	if !report.Passed() {
 		return cmp.Or(a.note(round, Evidence{Step: "implement", Call: report.Call, Outcome: "gave up"}),
 			error(findings("The implementer reported that the task is not done:\n"+report.Text)))
 	}
@@ -235,9 +235,8 @@ func (a *attempt) review(ctx context.Context, round *Round, role tool.Role, diff
 	if err != nil {
 		return fmt.Errorf("the %s did not report (call %s): %w", role, report.Call, err)
 	}
-	verdict := verdictOf(report.Text)
-	if err := a.note(round, Evidence{Step: step, Call: report.Call, Outcome: verdict, Passed: verdict == pass}); err != nil || verdict == pass {
+	if err := a.note(round, Evidence{Step: step, Call: report.Call, Outcome: string(report.Verdict), Passed: report.Passed()}); err != nil || report.Passed() {
 		return err
 	}
-	return findings(fmt.Sprintf("The %s did not pass (verdict: %s):\n%s", strings.ReplaceAll(step, "-", " "), verdict, report.Text))
+	return findings(fmt.Sprintf("The %s did not pass (verdict: %s):\n%s", strings.ReplaceAll(step, "-", " "), report.Verdict, report.Text))
 }

@@ -27,7 +27,11 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 			l[path] = m
 		}
 	}
-	s.repository.show(l, write, a.Pins)
+	if a.Worktree == "" || a.Repository {
+		s.repository.show(l, write, a.Pins)
+	} else {
+		s.repository.show(l, readOnly, nil)
+	}
 	for _, pin := range a.Pins {
 		switch {
 		case a.Readonly, !s.pinnable(a, pin.Path):
@@ -93,6 +97,9 @@ func (s *Sandbox) layout(a Access, settings config.Config) (layout, error) {
 func (s *Sandbox) pinnable(a Access, path string) bool {
 	open := dirs{s.workspace.Path}
 	if a.Worktree != "" {
+		if !a.Repository {
+			return within(a.Worktree, path)
+		}
 		open = dirs{a.Worktree, filepath.Join(s.workspace.Path, ".git")}
 	}
 	return open.hold(path) || s.repository.holds(path)

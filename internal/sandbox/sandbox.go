@@ -70,9 +70,10 @@ type Access struct {
 	// workspace or, if that is a linked worktree, in its main repository.
 	Pins []Pin
 	Net  Net
-	// Worktree, if set, is a folder to write in place of the workspace, of which
-	// only the repository then stays writable. Pins may be in it too.
+	// Worktree, if set, is a folder to write in place of the workspace. Pins may be in it too.
 	Worktree string
+	// Repository leaves the workspace's git repository writable beside a Worktree.
+	Repository bool
 }
 
 // Pin keeps a path from being renamed or removed and, unless it is Writable,

@@ -33,6 +33,10 @@ type Child struct {
 	With any
 }
 
+// OwnGit, as a run's [Child.With], marks farhand's own git commands. Of the runs
+// in a worktree, only they can write the workspace's repository.
+type OwnGit struct{}
+
 // Ended is a child, as [Children.Call] leaves it.
 type Ended struct {
 	JobInfo

@@ -42,6 +42,7 @@ func (cf *confinement) confine(env *Env, c *ptyexec.Command) (err error) {
 	cf.access.Online = slices.Contains(env.Decision.Needs, policy.Network)
 	guards := []*guard.Guard{env.Guard}
 	if t := env.Worktree; t != nil {
+		_, cf.access.Repository = env.With.(OwnGit)
 		if cf.access.Worktree = t.Path; t.Guard != nil {
 			guards = append(guards, t.Guard)
 		}

@@ -36,6 +36,7 @@ type Bench struct {
 
 	set       *Set
 	worktrees sync.Map      // the open ones' benches, by name
+	folders   sync.Mutex    // keeps one from being opened while it is pruned
 	merging   chan struct{} // holds a token while one is merged
 	secrets   *secret.Files
 	closed    chan struct{}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/farhand-dev/farhand/internal/fault"
 	"github.com/farhand-dev/farhand/internal/guard"
@@ -17,18 +19,23 @@ import (
 var worktreeName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,63}$`)
 
 // Worktree is a folder that some calls see in place of their workspace, for a
-// git worktree of it. This package makes the folder, and runs no git.
+// clone of it. This package makes the folder, and runs no git.
 //
 // The folder is in the state directory. So it never shows in the user's
 // `git status`, and no run can swap it for a link that a mount would follow.
 type Worktree struct {
 	Name, Path string
-	// Guard protects the folder's own files, once it is [Worktree.Filled]. The
-	// repository is left to the workspace's guard.
+	// Guard protects the folder's own files, once it is [Worktree.Filled].
 	Guard *guard.Guard
 
 	bench   *Bench
 	options guard.Options
+}
+
+func (b *Bench) worktree(name string) *Worktree {
+	of, path := b.Workspace, filepath.Join(b.set.State.Worktrees(b.Workspace.ID), name)
+	w := &workspace.Workspace{ID: of.ID, Path: path, Scratch: of.Scratch, Home: of.Home, Secret: of.Secret}
+	return &Worktree{Name: name, Path: path, bench: b, options: guard.Options{Workspace: w, Dir: path + ".guard", Config: b.set.Config, Report: b.set.Report}}
 }
 
 // OpenWorktree makes a worktree's folder, or finds the one that was filled before.
@@ -36,11 +43,10 @@ func (b *Bench) OpenWorktree(name string) (*Worktree, error) {
 	if !worktreeName.MatchString(name) {
 		return nil, fault.Invalid("%.80q cannot name a worktree; use up to 64 of a-z, 0-9 and -", name)
 	}
-	of, path := b.Workspace, filepath.Join(b.set.State.Worktrees(b.Workspace.ID), name)
-	w := &workspace.Workspace{ID: of.ID, Path: path, Scratch: of.Scratch, Home: of.Home, Secret: of.Secret}
-	t := &Worktree{Name: name, Path: path, bench: b, options: guard.Options{
-		Workspace: w, Dir: path + ".guard", Config: b.set.Config, Report: b.set.Report, RepositoryGuarded: true,
-	}}
+	b.folders.Lock()
+	defer b.folders.Unlock()
+	t := b.worktree(name)
+	of, w, path := b.Workspace, t.options.Workspace, t.Path
 	w.RefuseWrite = func(name string) error {
 		if err := of.RefuseWrite(name); err != nil || t.Guard == nil {
 			return err
@@ -62,6 +68,25 @@ func (b *Bench) OpenWorktree(name string) (*Worktree, error) {
 		return nil, fmt.Errorf("making room for a worktree: %w", err)
 	}
 	return t, nil
+}
+
+// PruneWorktrees removes the closed worktrees that hold no work, or that were
+// last opened longer ago than the history lasts. Their branches stay.
+func (b *Bench) PruneWorktrees() (err error) {
+	b.folders.Lock()
+	defer b.folders.Unlock()
+	entries, _ := os.ReadDir(b.set.State.Worktrees(b.Workspace.ID)) // most workspaces have none
+	for _, entry := range entries {
+		if _, open := b.worktrees.Load(entry.Name()); open || !worktreeName.MatchString(entry.Name()) {
+			continue
+		}
+		t := b.worktree(entry.Name())
+		mark, unread := os.Stat(t.mark())
+		if errors.Is(unread, fs.ErrNotExist) || unread == nil && time.Since(mark.ModTime()) > time.Duration(b.set.Config().Limits.HistoryAge) {
+			err = errors.Join(err, t.empty())
+		}
+	}
+	return err
 }
 
 // In returns the bench as the calls in an open worktree see it, or b itself if name is empty.
@@ -94,12 +119,12 @@ func (b *Bench) AwaitMergeTurn(ctx context.Context) (done func(), err error) {
 	}
 }
 
-// mark is a file that exists once the folder holds a whole checkout.
+// mark is a file that exists once the folder holds a whole checkout. Each opening renews it.
 func (t *Worktree) mark() string { return t.Path + ".filled" }
 
 // Filled says that the folder holds its checkout, and starts guarding that.
 func (t *Worktree) Filled() (err error) {
-	if err := os.WriteFile(t.mark(), nil, 0o600); err != nil {
+	if err := errors.Join(os.WriteFile(t.mark(), nil, 0o600), os.Chtimes(t.mark(), time.Time{}, time.Now())); err != nil {
 		return err
 	}
 	t.Guard, err = guard.Open(t.options)

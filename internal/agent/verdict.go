@@ -1,0 +1,78 @@
+package agent
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/farhand-dev/farhand/internal/tool"
+)
+
+// Verdict is what a report says of the work.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass       Verdict = "pass"
+	Fail       Verdict = "fail"
+	Unreadable Verdict = "unreadable"
+)
+
+var (
+	failureLine = regexp.MustCompile(`(?im)^[\W_]*status[\W_]*:[\W_]*(fail|block|incomplete|not done|partial|needs)`)
+	failureLead = regexp.MustCompile(`\A[\W_]*(FAILED|BLOCKED)\b`)
+	rejection   = regexp.MustCompile(`(?m)^[\W_]*(FAIL|FAILED|REJECTED|BLOCKED)[\W_]*?$`)
+	anyVerdict  = regexp.MustCompile(`(?i)\bverdict[*_ ]*:[^\pL\n]*(\pL*)`)
+	ownPass     = regexp.MustCompile("(?i)^ {0,3}(?:#+ )?[*_`]*verdict[*_ ]*:[*_` ]*pass(?:ed)?[*_`.! ]*$")
+	fenceStart  = regexp.MustCompile("^(?:(?:[-*+]|\\d+[.)]) +)?(?:(`{3,})[^`]*|(~{3,}).*)$")
+)
+
+// verdictOf reads a report. A review passes only if its last line is the reviewer's
+// own plain pass, not quoted or in a fence, and no other line says otherwise.
+func verdictOf(role tool.Role, report string) Verdict {
+	declared := failureLine.MatchString(report) || failureLead.MatchString(report)
+	if !role.Reviews() {
+		if declared {
+			return Fail
+		}
+		return Pass
+	}
+	var passes, fails, others int
+	for _, m := range anyVerdict.FindAllStringSubmatch(report, -1) {
+		switch Verdict(strings.TrimSuffix(strings.ToLower(m[1]), "ed")) {
+		case Pass:
+			passes++
+		case Fail:
+			fails++
+		default:
+			others++
+		}
+	}
+	switch {
+	case fails > 0 && passes == 0:
+		return Fail
+	case fails+others == 0 && ownPass.MatchString(lastLine(report)) && !declared && !rejection.MatchString(report):
+		return Pass
+	}
+	return Unreadable
+}
+
+// lastLine returns the last line that is not blank, or "" if that is inside a code fence.
+func lastLine(text string) (last string) {
+	fence := ""
+	for line := range strings.Lines(text) {
+		words := strings.TrimSpace(line)
+		if m := fenceStart.FindStringSubmatch(words); m != nil && fence == "" {
+			fence = m[1] + m[2]
+		} else if fence != "" && strings.HasPrefix(words, fence) && strings.Trim(words, fence[:1]) == "" {
+			fence = ""
+		}
+		if words != "" {
+			last = strings.TrimRightFunc(line, unicode.IsSpace)
+		}
+	}
+	if fence != "" {
+		return ""
+	}
+	return last
+}
