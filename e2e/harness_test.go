@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	ht "github.com/farhand-dev/farhand/internal/hosttest"
 )
@@ -89,11 +90,15 @@ func (d *daemon) launch(cmd *exec.Cmd) {
 	if cmd.Stderr == nil {
 		cmd.Stderr = d.log
 	}
+	ht.Tether(cmd)
 	ht.Must(d.t, cmd.Start())
 	log := d.log
 	d.t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait()
+		overdue := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) }) // which prints its stacks
+		if _ = cmd.Wait(); !overdue.Stop() {
+			d.t.Errorf("%s outlived SIGTERM by a minute", cmd.Args)
+		}
 		if d.t.Failed() {
 			d.t.Logf("%s printed:\n%s", cmd.Args, log)
 		}

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -62,12 +63,20 @@ func startFarm(t *testing.T) *farm {
 		program = "/usr/sbin/nginx" // which only root has on PATH
 	}
 	nginx := newDaemon(t)
-	nginx.launch(exec.Command(program, "-p", dir, "-c", "nginx.conf", "-e", "stderr"))
+	nginx.launch(apart(exec.Command(program, "-p", dir, "-c", "nginx.conf", "-e", "stderr")))
 	return f
 }
 
+// apart gives a server a session of its own, as a service has. Linux shares the
+// processor among sessions, and each call is one: left in the test's, all the
+// servers together would get the share of a single call.
+func apart(cmd *exec.Cmd) *exec.Cmd {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
 func (f *farm) start(node *relayProcess) {
-	node.launch(node.command("relay", "--listen", node.address, "--redis", f.valkey.URL, "--prefix", "/farhand", "--trusted-proxy", "127.0.0.0/8", "--drain", "5s"))
+	node.launch(apart(node.command("relay", "--listen", node.address, "--redis", f.valkey.URL, "--prefix", "/farhand", "--trusted-proxy", "127.0.0.0/8", "--drain", "5s")))
 	ht.Until(node.t, "the node to listen", func() bool { return strings.Contains(node.log.String(), node.address) })
 }
 
@@ -76,7 +85,7 @@ func (f *farm) host(t *testing.T) (*hostProcess, *ht.Client) {
 	h := newHost(t, "--relay", f.origin+"/farhand")
 	cmd := h.command(h.args...)
 	cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+f.cert)
-	h.start(cmd)
+	h.start(apart(cmd))
 	return h, h.agent.At(h.operator.Relayed())
 }
 
@@ -110,35 +119,48 @@ func TestFullBehindNginx(t *testing.T) {
 func TestFullNodesDieUnderCalls(t *testing.T) {
 	const hosts, callsEach = 4, 50
 	f := startFarm(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	var (
-		wg                sync.WaitGroup
-		streaming, broken atomic.Int64
-		machines          []*hostProcess
-		agents            []*ht.Client
+		wg       sync.WaitGroup
+		broken   atomic.Int64
+		machines []*hostProcess
+		agents   []*ht.Client
+		outputs  []*buffer
 	)
 	defer wg.Wait()
 	defer cancel()
+	awaitFlow := func() {
+		var had []string
+		for _, output := range outputs {
+			had = append(had, output.String())
+		}
+		for i, output := range outputs {
+			ht.Until(t, "every call to stream", func() bool { return output.String() != had[i] })
+		}
+	}
 	for range hosts {
 		h, agent := f.host(t)
 		machines, agents = append(machines, h), append(agents, agent)
 		for n := range callsEach {
+			output := new(buffer)
+			outputs = append(outputs, output)
 			wg.Go(func() {
-				output, err := streamCounter(ctx, agent, n, &streaming, &broken)
+				err := streamCounter(ctx, agent, n, output, &broken)
 				if t.Failed() {
 					return // one report is enough
 				}
 				var want strings.Builder
-				for i := range strings.Count(output, "\n") - 1 {
+				lines := strings.Count(output.String(), "\n") - 1
+				for i := range lines {
 					fmt.Fprintf(&want, "%d-%d\r\n", n, i)
 				}
-				fmt.Fprintf(&want, "end %d\r\n", strings.Count(output, "\n")-1)
-				if effect := ht.ReadFile(t, h.path(fmt.Sprint("ran-", n))); err != nil || output != want.String() || effect != "x\n" {
+				fmt.Fprintf(&want, "end %d\r\n", lines)
+				if effect, _ := os.ReadFile(h.path(fmt.Sprint("ran-", n))); err != nil || output.String() != want.String() || string(effect) != "x\n" {
 					t.Errorf("call %d: %v, with the effect %q and the output %.300q", n, err, effect, output)
 				}
 			})
 		}
-		ht.Until(t, "the calls to stream", func() bool { return streaming.Load() == int64(len(agents)*callsEach) })
+		awaitFlow()
 	}
 
 	var slowest time.Duration
@@ -159,7 +181,7 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 			t.Logf("%v: every host was reachable after %v", signal, time.Since(died))
 			slowest = max(slowest, time.Since(died))
 			f.start(node)
-			time.Sleep(2 * time.Second) // for the streams to resume
+			awaitFlow()
 		}
 	}
 	for _, h := range machines {
@@ -174,22 +196,19 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 
 // streamCounter runs a call that counts until it is told to finish, and follows
 // its output as any client should: by key and offset.
-func streamCounter(ctx context.Context, agent *ht.Client, n int, streaming, broken *atomic.Int64) (string, error) {
+func streamCounter(ctx context.Context, agent *ht.Client, n int, output *buffer, broken *atomic.Int64) error {
 	script := fmt.Sprintf(`echo x >> ran-%[1]d; i=0; until [ -e finish ]; do echo %[1]d-$((i++)); read -rst 0.5; done; echo end $i`, n)
 	request := ht.Args{"tool": "run", "args": ht.Args{"script": script}, "key": fmt.Sprint(n), "wait": 0}
-	var output strings.Builder
-	began := sync.OnceFunc(func() { streaming.Add(1) })
 	for ; ctx.Err() == nil; time.Sleep(time.Second + rand.N(time.Second)) { // as Retry-After asks
 		var c call.Call
 		err := agent.Do(ctx, http.MethodPost, "/v1/calls", request, &c)
 		if err == nil {
-			began()
-			err = agent.Do(ctx, http.MethodGet, fmt.Sprintf("/v1/calls/%s/output?follow=1&offset=%d", c.ID, output.Len()), nil, io.Writer(&output))
+			err = agent.Do(ctx, http.MethodGet, fmt.Sprintf("/v1/calls/%s/output?follow=1&offset=%d", c.ID, len(output.String())), nil, io.Writer(output))
 		}
-		if refusal, ok := errors.AsType[*fault.Error](err); err == nil || ok && refusal.Status < http.StatusInternalServerError {
-			return output.String(), err
+		if refusal, ok := errors.AsType[*fault.Error](err); err == nil || ok && refusal.Status < http.StatusTooManyRequests {
+			return err
 		}
 		broken.Add(1)
 	}
-	return output.String(), ctx.Err()
+	return ctx.Err()
 }

@@ -240,6 +240,9 @@ func blame(ctx context.Context, err error) error {
 	case 0, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return broken{error: err}
 	}
+	if f.Code == "rate_limited" || f.Code == "too_many_streams" { // a relay's limits, which pass
+		return broken{error: err}
+	}
 	if f.Status >= http.StatusInternalServerError && f.Code == "" { // some proxy's own page
 		return broken{error: err}
 	}

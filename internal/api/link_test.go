@@ -20,6 +20,9 @@ func TestLinkOverTime(t *testing.T) {
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 	}
 	refuse := func(*http.Request) (*http.Response, error) { return nil, errors.New("refused") }
+	limit := func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusTooManyRequests, Body: io.NopCloser(strings.NewReader(`{"code":"rate_limited","error":"slow down"}`))}, nil
+	}
 	silence := func(r *http.Request) (*http.Response, error) {
 		<-r.Context().Done()
 		return nil, r.Context().Err()
@@ -30,6 +33,7 @@ func TestLinkOverTime(t *testing.T) {
 		after   time.Duration
 	}{
 		"a silent link is replaced":      {[]transport{answer, silence, answer, answer}, nil, silenceLimit},
+		"a relay's limit is waited out":  {[]transport{answer, limit, answer, answer}, nil, 0},
 		"an absent host is given up":     {append([]transport{answer}, slices.Repeat([]transport{refuse}, 1000)...), errGaveUp, patience},
 		"so is a route that never works": {[]transport{answer, refuse}, errGaveUp, patience},
 	} {

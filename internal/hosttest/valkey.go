@@ -39,6 +39,7 @@ func (v *Valkey) Start() {
 		program = "redis-server"
 	}
 	cmd := exec.Command(program, "--port", "0", "--unixsocket", v.socket, "--save", "", "--dir", filepath.Dir(v.socket))
+	Tether(cmd)
 	if err := cmd.Start(); err != nil {
 		v.t.Fatalf("%v; install valkey-server or redis-server, as `make test` does", err)
 	}

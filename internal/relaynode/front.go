@@ -21,14 +21,11 @@ const maxHeaderBytes = 32 << 10
 // serveHTTP is what every request passes on its way to the relay's handler.
 func (n *Node) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	began, source := time.Now(), "client"
-	var (
-		from  netip.Addr
-		shown credential
-	)
+	var shown credential
 	reply := &observed{ResponseWriter: w, metrics: n.metrics}
 	reply.answered = func(status int) {
 		refusal := w.Header().Get(onward.RefusalHeader)
-		n.clients.answered(from, shown, status)
+		n.clients.answered(shown, status, w.Header())
 		n.metrics.answered(source, status, refusal, time.Since(began))
 		if n.log.Enabled(r.Context(), slog.LevelDebug) {
 			// Not the path, which can name a user's files.
@@ -50,7 +47,7 @@ func (n *Node) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	r, from = n.asSent(r)
+	r, from := n.asSent(r)
 	switch path := r.URL.Path; {
 	case headerSize(r) > maxHeaderBytes:
 		onward.Refuse(reply, fault.New(http.StatusRequestHeaderFieldsTooLarge, "headers_too_large",

@@ -5,6 +5,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,6 +102,44 @@ func TestOnlyStrangersAreThrottled(t *testing.T) {
 		got.Refused(t, 429, from)
 		if got := c.Raw("GET", "/v1/x", "", "X-Forwarded-For", from); got.Status != 200 {
 			t.Errorf("a good token from the same address got %d", got.Status)
+		}
+	}
+}
+
+// A guess need not be answered 401, and no other answer may make it free.
+func TestEveryGuessCounts(t *testing.T) {
+	const host, other = "/h/a/v1/self", "/h/b/v1/self"
+	show := func(th *throttle, method, path, header string, status int, reply http.Header) (passed int) {
+		r := httptest.NewRequest(method, path, nil)
+		r.Header.Set(header, "token")
+		for c := credentialOf(r); passed < 100 && th.allow(netip.IPv6Loopback(), c); passed++ {
+			th.answered(c, status, reply)
+		}
+		return passed
+	}
+	challenge := http.Header{"Www-Authenticate": {"Bearer"}}
+	for _, c := range []struct {
+		name, method, path string
+		status             int
+		reply              http.Header
+	}{
+		{"a host that is tired of guesses", "GET", other, 429, challenge},
+		{"a host that is offline", "GET", other, 503, nil},
+		{"no such route", "GET", other, 404, nil},
+		{"a route that is open to all", "GET", "/h/a/v1/version", 200, nil},
+		{"a preflight", "OPTIONS", other, 204, nil},
+		{"a token that has been revoked", "GET", host, 429, challenge},
+	} {
+		for _, header := range []string{"Authorization", "X-Arena-Token"} {
+			synctest.Test(t, func(t *testing.T) {
+				th := newThrottle(1)
+				if passed := show(th, "GET", host, header, 200, nil); passed != 100 {
+					t.Errorf("a good %s was stopped after %d requests", header, passed)
+				}
+				if passed := show(th, c.method, c.path, header, c.status, c.reply); passed > burstSeconds {
+					t.Errorf("%s: %d requests with %s passed", c.name, passed, header)
+				}
+			})
 		}
 	}
 }

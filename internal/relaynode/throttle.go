@@ -18,10 +18,9 @@ const (
 )
 
 // throttle limits each address's unauthenticated requests. A relay cannot check
-// a host's tokens, so it goes by the answer: a request counts if it has no
-// credential, or is for a route that asks for none, or is answered 401. A
-// credential that has worked is let through even so, or one stranger could shut
-// out everybody who shares their address.
+// a host's tokens, so it goes by the answers: every request counts, unless its
+// credential has worked before. That one is let through even from an address
+// that is over its rate, or a stranger could shut out all who share it.
 type throttle struct {
 	rate int
 
@@ -32,15 +31,17 @@ type throttle struct {
 
 func newThrottle(perSecond int) *throttle { return &throttle{rate: perSecond} }
 
-// credential is the hash of an Authorization header and of who is to check it.
+// credential is the hash of a token and of who is to check it.
 // It is zero for a request that nobody will check.
 type credential [sha256.Size]byte
 
 func credentialOf(r *http.Request) credential {
 	host, route := splitPath(r.URL.Path)
 	checked := r.URL.Path == "/connect" || route == "mcp" || strings.HasPrefix(route, "api/") || strings.HasPrefix(route, "v1/") && route != "v1/version"
-	if header := r.Header.Get("Authorization"); checked && header != "" {
-		return sha256.Sum256([]byte(host + " " + header))
+	// A host reads one header or the other, and answers a preflight without either.
+	token := r.Header.Get("Authorization") + "\n" + r.Header.Get("X-Arena-Token")
+	if checked && token != "\n" && r.Method != http.MethodOptions {
+		return sha256.Sum256([]byte(host + " " + token))
 	}
 	return credential{}
 }
@@ -56,21 +57,18 @@ func splitPath(path string) (host, route string) {
 func (t *throttle) allow(from netip.Addr, c credential) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if c == (credential{}) {
-		return t.bucket(from).Allow()
-	}
-	return t.worked.get(c) || t.bucket(from).Tokens() >= 1
+	return t.worked.get(c) || t.bucket(from).Allow()
 }
 
-// answered learns from the status of a request that allow let through.
-func (t *throttle) answered(from netip.Addr, c credential, status int) {
+// answered learns from the reply to a request that allow let through.
+func (t *throttle) answered(c credential, status int, reply http.Header) {
 	if c == (credential{}) {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if status == http.StatusUnauthorized {
-		t.bucket(from).Allow()
+	// A host that has seen many bad tokens refuses the next with 429, but still challenges it.
+	if status == http.StatusUnauthorized || reply.Get("WWW-Authenticate") != "" {
 		t.worked.remove(c)
 	} else if status < http.StatusMultipleChoices {
 		t.worked.put(c, true)
