@@ -171,7 +171,8 @@ func TestFullNodesDieUnderCalls(t *testing.T) {
 			died := time.Now()
 			for _, agent := range agents {
 				ht.Until(t, "the host", func() bool {
-					err := agent.Do(ctx, http.MethodGet, "/v1/self", nil, io.Discard)
+					// Not /v1/self, which may first run each interpreter to learn its version.
+					err := agent.Do(ctx, http.MethodGet, "/v1/calls?limit=1", nil, io.Discard)
 					if err != nil && time.Since(died) > 30*time.Second {
 						t.Fatalf("after %v of %s: %v", signal, node.address, err)
 					}
