@@ -76,7 +76,7 @@ func pollsTerminal(pid int, terminal *unix.Stat_t) (_ poll, polls bool) {
 
 // blockedIn returns the system call that a thread sleeps in.
 func blockedIn(pid, tid int) (number uint64, args []uint64, ok bool) {
-	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", pid, tid))
+	line := readProc("/proc/%d/task/%d/syscall", pid, tid)
 	var values []uint64
 	for field := range strings.FieldsSeq(string(line)) {
 		v, err := strconv.ParseUint(field, 0, 64)
@@ -113,7 +113,7 @@ func pollReaders(pid int, args []uint64) (fds []int) {
 }
 
 func epollReaders(pid int, args []uint64) (fds []int) {
-	info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", pid, args[0]))
+	info := readProc("/proc/%d/fdinfo/%d", pid, args[0])
 	for line := range strings.Lines(string(info)) {
 		var fd, events int
 		_, err := fmt.Sscanf(line, "tfd: %d events: %x", &fd, &events)

@@ -15,10 +15,28 @@ import (
 // tick is the unit of processor time in /proc, fixed by Linux's ABI.
 const tick = 10 * time.Millisecond
 
+// readProc returns a file of /proc, or nothing if its process has ended. Each
+// running call has dozens read a second, and os.ReadFile takes twice the system calls.
+func readProc(format string, ids ...any) (data []byte) {
+	fd, err := unix.Open(fmt.Sprintf(format, ids...), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	var piece [1024]byte
+	for {
+		n, _ := unix.Read(fd, piece[:])
+		if n <= 0 {
+			return data
+		}
+		data = append(data, piece[:n]...)
+	}
+}
+
 func readProcess(pid int) (process, bool) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat := readProc("/proc/%d/stat", pid)
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	if err != nil || open < 0 || shut < open {
+	if open < 0 || shut < open {
 		return process{}, false
 	}
 	fields := strings.Fields(string(stat[shut+1:]))
@@ -55,7 +73,7 @@ func (p process) draining() bool {
 
 // memory returns the resident bytes that are not mapped files.
 func (p process) memory() int64 {
-	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.pid))
+	statm := readProc("/proc/%d/statm", p.pid)
 	var size, resident, shared int64
 	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared) // all zero if it has just ended
 	return (resident - shared) * int64(os.Getpagesize())
@@ -85,7 +103,7 @@ var kernelListsChildren = sync.OnceValue(func() bool {
 func listedChildren(pid int) []int {
 	var pids []int
 	for _, tid := range threadsOf(pid) {
-		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, tid))
+		list := readProc("/proc/%d/task/%d/children", pid, tid)
 		pids = append(pids, numbers(strings.Fields(string(list)))...)
 	}
 	return pids

@@ -16,6 +16,14 @@ import (
 // waiting. Two looks in a row must agree on that.
 const lookInterval = 200 * time.Millisecond
 
+// looking has a slot for each look under way. A look is all system calls, so each
+// would get a thread, and on a busy machine many calls' looks would leave the
+// host's requests a sliver of its time. One that gets no slot within
+// lookPatience goes ahead, so that no stuck look can keep another call from its limits.
+var looking = make(chan struct{}, 2)
+
+const lookPatience = time.Second
+
 // supervise runs a command to its end, or until ctx's, or until check
 // objects to what it uses.
 func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []string, check func(ptyexec.Usage) error) (Result, error) {
@@ -67,8 +75,6 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 // watch returns when p has ended, or has been told to, with the most memory
 // that its tree was seen to hold and the cause of the stop.
 func watch(ctx context.Context, env *Env, p *ptyexec.Process, check func(ptyexec.Usage) error) (peak int64, cause error) {
-	ticker := time.NewTicker(lookInterval)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-p.Done():
@@ -76,17 +82,31 @@ func watch(ctx context.Context, env *Env, p *ptyexec.Process, check func(ptyexec
 		case <-ctx.Done():
 			p.Stop()
 			return peak, context.Cause(ctx)
-		case <-ticker.C:
-			usage := p.Usage()
-			env.Measured(usage)
-			peak = max(peak, usage.Memory)
-			if err := check(usage); err != nil {
+		case <-time.After(lookInterval):
+			usage, err := look(env, p, check)
+			if peak = max(peak, usage.Memory); err != nil {
 				p.Stop()
 				return peak, err
 			}
-			env.Waiting(p.Waiting())
 		}
 	}
+}
+
+func look(env *Env, p *ptyexec.Process, check func(ptyexec.Usage) error) (ptyexec.Usage, error) {
+	select {
+	case looking <- struct{}{}:
+		defer func() { <-looking }()
+	case <-time.After(lookPatience):
+	case <-p.Done():
+		return ptyexec.Usage{}, nil
+	}
+	usage := p.Usage()
+	env.Measured(usage)
+	if err := check(usage); err != nil {
+		return usage, err
+	}
+	env.Waiting(p.Waiting())
+	return usage, nil
 }
 
 // recorder writes a stream to its log. A call whose output cannot be kept is
