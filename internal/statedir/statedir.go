@@ -52,6 +52,9 @@ func (d Dir) Guard(id string) string { return d.join("workspaces", id, "guard") 
 // Snapshots holds the earlier states of a workspace, for undo.
 func (d Dir) Snapshots(id string) string { return d.join("workspaces", id, "snapshots") }
 
+// Spares holds a folder for each of a workspace's spare sandboxes, in which it will find its script.
+func (d Dir) Spares(id string) string { return d.join("workspaces", id, "spares") }
+
 // Worktrees holds the folders in which a workspace's implementers work.
 func (d Dir) Worktrees(id string) string { return d.join("workspaces", id, "worktrees") }
 

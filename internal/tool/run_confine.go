@@ -13,8 +13,8 @@ import (
 	"github.com/farhand-dev/farhand/internal/network"
 	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/policy"
-	"github.com/farhand-dev/farhand/internal/quota"
 	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/spare"
 	"github.com/farhand-dev/farhand/internal/termtext"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
@@ -29,7 +29,7 @@ type confinement struct {
 	argv    []string // if the run has no script
 	watches []*guard.Watch
 	lease   *network.Lease
-	hold    *quota.Hold
+	hold    spare.Hold
 	tidy    func() (note string)
 }
 
@@ -72,7 +72,7 @@ func (cf *confinement) confine(env *Env, c *ptyexec.Command) (err error) {
 	if err := env.Sandbox.Confine(c, cf.access); err != nil {
 		return err
 	}
-	cf.hold, err = env.Quota.Apply(c, env.Config.Limits)
+	cf.hold, err = env.Spares.Apply(c, cf.access, env.Quota, env.Config.Limits)
 	return err
 }
 

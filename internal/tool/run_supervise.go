@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/farhand-dev/farhand/internal/output"
 	"github.com/farhand-dev/farhand/internal/termtext"
 	"github.com/farhand-dev/farhand/ptyexec"
 )
@@ -33,7 +34,8 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	stdout, stderr := &recorder{log: env.Stdout, fail: fail}, &recorder{log: env.Stderr, fail: fail}
-	c.Stdout, c.Stderr = stdout, stderr
+	outBatch, errBatch := output.NewBatcher(stdout), output.NewBatcher(stderr)
+	c.Stdout, c.Stderr = outBatch, errBatch
 
 	var p *ptyexec.Process
 	started := make(chan struct{}) // output can come before Start has returned
@@ -59,6 +61,8 @@ func supervise(ctx context.Context, env *Env, c ptyexec.Command, programs []stri
 
 	peak, cause := watch(ctx, env, p, check)
 	exit, err := p.Wait()
+	outBatch.Flush()
+	errBatch.Flush()
 	if err != nil {
 		return Result{}, err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/farhand-dev/farhand/internal/secret"
 	"github.com/farhand-dev/farhand/internal/skill"
 	"github.com/farhand-dev/farhand/internal/snapshot"
+	"github.com/farhand-dev/farhand/internal/spare"
 	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
@@ -26,6 +27,7 @@ import (
 type Bench struct {
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
+	Spares    *spare.Shelf
 	Guard     *guard.Guard
 	Network   *network.Network
 	Snapshots *snapshot.Store
@@ -77,6 +79,7 @@ func (s *Set) openBench(path string) (*Bench, error) {
 	b.reporting.Go(func() { s.reportFirstSnapshot(b) })
 	b.Skills = skill.NewLibrary(w, s.State.Skills(), s.Config)
 	b.Sandbox = sandbox.New(w, string(s.State), s.Config)
+	b.Spares = spare.Open(s.State.Spares(w.ID))
 	b.Network = network.Open(network.Options{Bwrap: b.Sandbox.Bwrap(), Seatbelt: b.Sandbox.Seatbelt(), Config: s.Config, HostPort: s.HostPort})
 	return b, nil
 }
@@ -84,6 +87,7 @@ func (s *Set) openBench(path string) (*Bench, error) {
 func (b *Bench) close() {
 	close(b.closed)
 	b.reporting.Wait()
+	b.Spares.Close()
 	b.Network.Close()
 	b.Snapshots.Close()
 	b.Guard.Close()

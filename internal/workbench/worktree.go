@@ -53,7 +53,7 @@ func (b *Bench) OpenWorktree(name string) (*Worktree, error) {
 		}
 		return t.Guard.Refuse(name)
 	}
-	view := &Bench{Workspace: w, Sandbox: b.Sandbox, Guard: b.Guard, Network: b.Network, Snapshots: b.Snapshots, Skills: b.Skills, Worktree: t}
+	view := &Bench{Workspace: w, Sandbox: b.Sandbox, Spares: b.Spares, Guard: b.Guard, Network: b.Network, Snapshots: b.Snapshots, Skills: b.Skills, Worktree: t}
 	if _, open := b.worktrees.LoadOrStore(name, view); open {
 		return nil, fault.New(http.StatusConflict, "worktree_busy", "the worktree %s is in use; wait for the call that has it, or stop that", name)
 	}
