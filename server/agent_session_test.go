@@ -37,7 +37,7 @@ func (h *host) direct(f func(context.Context, *tool.Env) (string, error)) call.C
 func TestSessionsAndWorktreesStepByStep(t *testing.T) {
 	t.Parallel()
 	h, model := startInProject(t, "")
-	model.Script("build", scripted("write a1 path=b", "draft"), "STATUS: done", scripted("write a2 path=b", "mended"), "mended it")
+	model.Script("build", scripted("write a1 path=b", "draft"), "STATUS: done", scripted("run a2", "echo mended >b; touch .git/index.lock"), "mended it")
 	model.Script("review", scripted("read a1 path=b", ""), "VERDICT: fail")
 	w := agent.Worktree{Name: "task-1"}
 	c := h.direct(func(ctx context.Context, env *tool.Env) (string, error) {
@@ -84,6 +84,12 @@ func TestSessionsAndWorktreesStepByStep(t *testing.T) {
 	ht.Expect(t, step(func(ctx context.Context, env *tool.Env, w *agent.Worktree) (string, error) {
 		return "", w.Discard(ctx, env)
 	}), call.OK)
+	w = agent.Worktree{Name: "task-3"}
+	h.asUser(`git branch farhand/task-3 $(git commit-tree -m unmerged -p @ @^{tree})`)
+	ht.Expect(t, step(func(ctx context.Context, env *tool.Env, w *agent.Worktree) (string, error) {
+		return "", w.Discard(ctx, env)
+	}), call.OK)
+	h.asUser("git branch -D farhand/task-3") // which is still there
 	h.expectUserUntouched()
 	h.asUser(`test "$(cat b)" = mended; test -z "$(git branch -l 'farhand/*')"`)
 }

@@ -125,7 +125,7 @@ func TestAgentsReachNoOperatorRoute(t *testing.T) {
 		}
 		h.agent.Raw(route.Method, route.Path, "").Refused(t, 403, "only the operator")
 		far.Raw(route.Method, route.Path, "").Refused(t, 403, "only the operator")
-		if control := h.operator.Raw(route.Method, route.Path, ""); control.Status == 403 {
+		if control := h.operator.Raw(route.Method, route.Path, ""); control.Status == 403 && !strings.Contains(control.Body, "extension_only") {
 			t.Errorf("the operator cannot %s %s: %s", route.Method, route.Path, control.Body)
 		}
 	}

@@ -48,3 +48,10 @@ func TestEndpoint(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEchoedKeyIsNotCutInHalf(t *testing.T) {
+	c := apiConversation{api: config.AgentAPI{Key: "scripted-model-key\n"}}
+	if got := c.excerpt([]byte(strings.Repeat("x", 290) + "scripted-model-key")); strings.Contains(got, "scripted") {
+		t.Errorf("the excerpt ends with %s", got[280:])
+	}
+}

@@ -123,7 +123,7 @@ func (c *apiConversation) post(ctx context.Context, body []byte) (Reply, error) 
 		return Reply{}, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if key := strings.TrimSpace(c.api.Secret()); key != "" {
+	if key := c.api.Secret(); key != "" {
 		req.Header.Set("Authorization", "Bearer "+key)
 	}
 	res, err := c.client.Do(req)

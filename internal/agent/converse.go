@@ -65,7 +65,7 @@ func (s *Session) converse(ctx context.Context, env *tool.Env, runner Runner, ta
 		case reply.Cut:
 			message = strings.TrimSpace(message + "\n\n" + cutNote)
 		case text == "" && reply.Final:
-			return Report{}, fault.New(http.StatusUnprocessableEntity, "no_report", "the subagent ended without a report")
+			return Report{}, fault.New(http.StatusUnprocessableEntity, "no_report", "the agent program printed no report; check what it did, and ask the user to check [agents.cli]")
 		case text == "":
 			message = emptyNote
 		case message == "":

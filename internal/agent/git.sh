@@ -58,6 +58,7 @@ open() {
     git -C "$MAIN" branch -q --no-track "$BRANCH" "$head"
   fi
   [ -e .git ] || clone
+  find .git .git/refs/heads/farhand -maxdepth 1 -name '*.lock' -delete 2>/dev/null || true # of a git that was killed: none runs here now
   git merge-base "$head" HEAD
   git -C "$MAIN" symbolic-ref -q HEAD || echo HEAD
 }
@@ -89,7 +90,12 @@ commit() {
 # release gives the worktree up. A branch with nothing on it goes too.
 release() { [ "$(git rev-parse HEAD)" != "$BASE" ] || { discard; echo empty; exit; }; }
 
-discard() { git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"; }
+# discard deletes the branch, unless it has commits that would go with it.
+discard() {
+  if git -C "$MAIN" merge-base --is-ancestor "refs/heads/$BRANCH" "$TARGET"; then
+    git -C "$MAIN" update-ref -d "refs/heads/$BRANCH"
+  fi
+}
 
 # combine releases, and prints a commit that joins the branch to the user's. That
 # is made here, so that a conflict never reaches the user's files.
@@ -146,7 +152,7 @@ advance() {
 
 land() {
   forward
-  git update-ref -d "refs/heads/$BRANCH" || true
+  discard || true
 }
 
 # forward runs in the workspace, and moves it forward to COMMIT or does nothing at all.

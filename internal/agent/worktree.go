@@ -112,7 +112,7 @@ func (w *Worktree) Shelve(ctx context.Context, env *tool.Env, message string) (r
 	return "not merged. " + w.kept(), nil
 }
 
-// Discard removes the worktree and its branch.
+// Discard removes the worktree and, if Target has all of it, its branch.
 func (w *Worktree) Discard(ctx context.Context, env *tool.Env) error {
 	_, err := w.git(ctx, env, step{name: "discard", title: "discard"})
 	if err == nil {

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -31,13 +33,8 @@ type AgentAPI struct {
 	KeyEnv string `toml:"key_env"` // the variable that holds the key, if Key is empty
 }
 
-// Secret returns the endpoint's key, or "".
-func (a AgentAPI) Secret() string {
-	if a.Key != "" {
-		return a.Key
-	}
-	return os.Getenv(a.KeyEnv)
-}
+// Secret returns the endpoint's key as it is sent, and so as it must be masked, or "".
+func (a AgentAPI) Secret() string { return strings.TrimSpace(cmp.Or(a.Key, os.Getenv(a.KeyEnv))) }
 
 // AgentCLI is an agent program on the host.
 type AgentCLI struct {
