@@ -62,6 +62,14 @@ func (p Prefix) begins(words []word) bool {
 
 // commands lists l's commands, or returns nil if there is more to l than they.
 func (l Line) commands() [][]word {
+	commands := l.literalCommands()
+	if l.Windows && slices.ContainsFunc(slices.Concat(commands...), unsafeOnWindows) {
+		return nil
+	}
+	return commands
+}
+
+func (l Line) literalCommands() [][]word {
 	switch {
 	case len(l.Env) > 0, l.Stdin != nil:
 		return nil

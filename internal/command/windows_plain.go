@@ -34,9 +34,19 @@ var (
 	powerShellGrammar = newWindowsGrammar(windowsBreak+`|;`, `"`+quotedText+`"|'`+quotedText+`'`)
 	cmdGrammar        = newWindowsGrammar(windowsBreak, `"`+quotedText+`"`)
 
+	windowsWord = regexp.MustCompile(`^(` + bareLetter + `+|` + quotedText + `)$`)
+	// sessionDrive is where PowerShell keeps its own commands and variables as if
+	// they were files, so that `mkdir function:npm -Value x` redefines npm.
+	sessionDrive = regexp.MustCompile(`(^|[ :\\/+,])(FUNCTION|ALIAS|VARIABLE|ENV|ENVIRONMENT):`)
+
+	// pipedPath is a command that may take such a path from its input, where no rule sees it.
+	pipedPath = regexp.MustCompile(`(?im)\|\s*(cd|chdir|sl|pushd|mkdir|md|ni|sc|ac|cp|cpi|copy|mv|mi|move|ren|rni|` +
+		`(set|push)-location|(new|copy|move|rename)-item|(set|add)-content)($|[\s;|&])`)
+
 	// windowsChangers can change what a later command means, or run their arguments.
 	windowsChangers = setOf(`. assoc call doskey for ftype goto if path rem set setlocal start using return throw exit
-		iex invoke-expression icm invoke-command ipmo import-module sal set-alias nal new-alias sv set-variable si set-item`)
+		iex invoke-expression icm invoke-command ipmo import-module sal set-alias nal new-alias sv set-variable si set-item
+		ndr new-psdrive mount`)
 	// windowsOpenEnded have no next word that says what they will do.
 	windowsOpenEnded = setOf("cmd wsl start-process saps start-job invoke-item ii forfiles runas schtasks wmic rundll32 mshta cscript wscript")
 )
@@ -47,7 +57,9 @@ func plainWindowsCommands(interpreter []string, script string) (commands [][]wor
 	var g windowsGrammar
 	switch strings.ToLower(strings.Join(interpreter, " ")) {
 	case "powershell", "pwsh", "pwsh -nologo -noprofile -file":
-		g = powerShellGrammar
+		if g = powerShellGrammar; pipedPath.MatchString(script) {
+			return nil
+		}
 	case "cmd", "cmd /c":
 		g = cmdGrammar
 	default:
@@ -70,6 +82,13 @@ func plainWindowsCommands(interpreter []string, script string) (commands [][]wor
 		commands = append(commands, literals(words))
 	}
 	return commands
+}
+
+// unsafeOnWindows reports a word that is outside the grammar, or names a session
+// drive. It goes for bash and argv too: a program there is given one line and not
+// a list, and a batch file or powershell.exe reads that line as a script.
+func unsafeOnWindows(w word) bool {
+	return w.glob || !windowsWord.MatchString(w.text) || sessionDrive.MatchString(strings.ToUpper(w.text))
 }
 
 // windowsName returns a program's name, however Windows lets it be written.

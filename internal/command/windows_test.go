@@ -38,6 +38,35 @@ func TestRulesOnWindows(t *testing.T) {
 	}
 }
 
+func TestRulesOnWindowsPassNothingThatIsReadAgain(t *testing.T) {
+	rules := []Prefix{{"mkdir"}, {"cat"}, {"cd"}, {"npm", "run"}, {"./gradlew.bat", "test"}, {"powershell", "./build.ps1"}}
+	argv := func(words ...string) Line { return Line{Windows: true, Argv: words} }
+	for want, lines := range map[bool][]Line{
+		true: {
+			onWindows("powershell", `mkdir C:\out\env; cd out; npm run build-env:prod -- a.py::test | cat`),
+			onWindows("bash", "./gradlew.bat test --tests 'a b'"),
+			argv("powershell", "./build.ps1", `out\`),
+		},
+		false: {
+			onWindows("powershell", "mkdir function:npm -Value calc; npm run x"),
+			onWindows("powershell", "mkdir -Path:Alias:npm -Value calc"),
+			onWindows("powershell", `mkdir 'Microsoft.PowerShell.Core\Environment::PATH' -Value .`),
+			onWindows("powershell", "mkdir out -OutVariable +env:PATH"),
+			onWindows("powershell", "cat drive.txt |\ncd; mkdir npm -Value calc"),
+			onWindows("bash", "./gradlew.bat test '&calc'"),
+			onWindows("bash", "./gradlew.bat test [a]"),
+			argv("powershell", "./build.ps1", ";calc"),
+			argv("powershell", "./build.ps1", "(calc)"),
+		},
+	} {
+		for _, l := range lines {
+			if l.Covered(rules) != want {
+				t.Errorf("%q %q: covered is %v", l.Script, l.Argv, !want)
+			}
+		}
+	}
+}
+
 func TestSuggestionsOnWindows(t *testing.T) {
 	for script, want := range map[string]string{
 		"dotnet build -c Release": "dotnet build", "Python.exe train.py --fast": "Python.exe train.py", "Get-ChildItem src": "Get-ChildItem",
