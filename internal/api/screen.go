@@ -30,7 +30,7 @@ const (
 	leaveFullScreen = "\x1b[?1049l"
 	// plainModes undoes colours, a hidden cursor, application keys, and reports
 	// of the mouse, focus and pastes.
-	plainModes = "\x1b[m\x1b[?25h\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b>"
+	plainModes = "\x1b[m\x1b[?25h\x1b[?1;1000;1002;1003;1004;1006;2004;9001l\x1b>"
 )
 
 // A screen shows a call's terminal on the user's. It withholds queries: the host

@@ -135,6 +135,9 @@ func (s *screen) setColumn(col int) {
 }
 
 func (s *screen) moveTo(row, col int) {
+	if row > 0 && s.resumeWrap(col) {
+		return
+	}
 	s.setRow(s.top() + row)
 	s.setColumn(col)
 	s.homed = row == 0 && col == 0

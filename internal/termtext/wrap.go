@@ -40,6 +40,25 @@ func (s *screen) makeRoom(n int) {
 	s.wrapping.rows = min(s.wrapping.rows, s.row)
 }
 
+// resumeWrap follows Windows's pseudoconsole, which wraps on its bottom row by
+// scrolling, going back up to the last character and printing that again. The
+// row's number is no help where reading began in mid-stream, or at another height.
+func (s *screen) resumeWrap(col int) bool {
+	if s.col > 0 || col == 0 || col < s.cols-2 || col >= s.cols || !s.current().empty() || s.row+1 < len(s.rows) {
+		return false
+	}
+	if s.row == 0 { // the line's start has not been read
+		return true
+	}
+	above := s.rows[s.row-1].runes
+	if len(above) != s.cols || col < s.cols-1 && above[col+1] != filler {
+		return false
+	}
+	s.setRow(s.row - 1)
+	s.col = col
+	return true
+}
+
 func (s *screen) carriageReturn() {
 	// Line editors force a wrap by printing a space past the edge and returning.
 	runes := s.current().runes

@@ -45,6 +45,26 @@ func TestWrappedLines(t *testing.T) {
 	}
 }
 
+// The forms are those of published captures from Windows 10 and 11.
+func TestPseudoconsole(t *testing.T) {
+	const start = "\x1b[?9001h\x1b[?1004h\x1b[?25l\x1b[2J\x1b[m\x1b[H"
+	const title = "\x1b]0;C:\\Windows\\pwsh.exe\a\x1b[?25h"
+	screenful := strings.Repeat("a\r\n", height)
+	for name, c := range map[string]struct{ raw, want string }{
+		"blank lines and spaces": {start + "a" + title + "\x1b[3;1Hb\x1b[4X\x1b[4Cc\r\n", "a\n\nb    c\n"},
+		"first paint":            {start + strings.Repeat("\r\n", height-1) + "\x1b[H" + title + "a\r\n", "a\n"},
+		"wrap":                   {start + screenful + "0123456789\r\n\x1b[39;10H9ab\r\n", strings.Repeat("a\n", height) + "0123456789ab\n"},
+		"wrap, read from there":  {"0123456789\r\n\x1b[39;10H9abcdefghij\r\n\x1b[39;10Hjk\r\nl\r\n", "0123456789abcdefghijk\nl\n"},
+		"wrap, fewer rows":       {start + screenful + "0123456789\r\n\x1b[23;10H9ab\r\n", strings.Repeat("a\n", height) + "0123456789ab\n"},
+		"wrap, wide character":   {"01234567日\r\n\x1b[39;9H日本\r\n", "01234567日本\n"},
+		"inside a wrap":          {"\x1b[39;10H9ab\r\n", "9ab\n"},
+	} {
+		if got := summary(t, source(c.raw), 0, Options{Cols: 10}); got != c.want {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
+		}
+	}
+}
+
 func TestLongLinesComeBackWholeAtAnyWidth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("ab \t日\u0301"))).Draw(t, "text")
