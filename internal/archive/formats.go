@@ -163,6 +163,9 @@ func (r *rationedFile) ReadAt(p []byte, offset int64) (int, error) {
 	if r.left -= int64(len(p)); r.left < 0 {
 		return 0, r.spent
 	}
+	if offset < 0 { // a file's own error for this would pass for the disk's
+		return 0, zip.ErrFormat
+	}
 	return r.file.ReadAt(p, offset)
 }
 
