@@ -21,12 +21,14 @@ func bundled() fs.FS {
 // Unpack writes the bundled skills into the state directory's folder of skills,
 // where runs can reach their files. It replaces the copy of an earlier version.
 func Unpack(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil { // CopyFS would leave it open to other users
-		return err
-	}
 	dir = filepath.Join(dir, bundledDir)
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	return os.CopyFS(dir, bundled())
+	return fs.WalkDir(bundled(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			_, err = copyFile(bundled(), name, filepath.Join(dir, name), maxInstall)
+		}
+		return err
+	})
 }

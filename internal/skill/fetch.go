@@ -83,7 +83,7 @@ type sink string
 
 func (sink) Check(string) error { return nil }
 
-func (s sink) Dir(name string) error { return os.MkdirAll(filepath.Join(string(s), name), 0o755) }
+func (s sink) Dir(name string) error { return os.MkdirAll(filepath.Join(string(s), name), 0o700) }
 
 func (s sink) File(name string, executable bool, content io.Reader) error {
 	return writeFile(filepath.Join(string(s), name), executable, content)

@@ -134,12 +134,12 @@ func copyFile(tree fs.FS, name, to string, room int64) (int64, error) {
 }
 
 func writeFile(name string, executable bool, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o644)
+	mode := fs.FileMode(0o600)
 	if executable {
-		mode = 0o755
+		mode = 0o700
 	}
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {

@@ -181,5 +181,5 @@ func startFirst(c ptyexec.Command, programs []string) (*ptyexec.Process, error) 
 			return p, err
 		}
 	}
-	return nil, fault.New(http.StatusBadRequest, "no_program", "nothing was run: no such program %.200q; install it, or name one that is on PATH", programs[0])
+	return nil, fault.New(http.StatusBadRequest, "no_program", "no such program %.200q; install it, or name one that is on PATH", programs[0])
 }
