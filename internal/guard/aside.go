@@ -17,6 +17,8 @@ import (
 // returns where f is kept.
 func (g *Guard) setAside(path string, f, replacement file) (keptAt string, err error) {
 	root, name := g.disk.locate(path)
+	thaw(root, filepath.Dir(name))
+	thaw(root, name)
 	if f.Mode.IsDir() {
 		return "", addPermission(root, name, 0o400)
 	}

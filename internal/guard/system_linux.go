@@ -19,17 +19,8 @@ func stampOf(info fs.FileInfo) stamp {
 	return stamp{inode: stat.Ino, size: info.Size(), changed: stat.Ctim.Nano()}
 }
 
-// readDir reads through a second descriptor, since a file opened in an
-// [os.Root] would lstat every entry to learn its type.
-func readDir(dir *os.File) []fs.DirEntry {
-	fd, err := unix.FcntlInt(dir.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err == nil {
-		dir = os.NewFile(uintptr(fd), dir.Name())
-		defer dir.Close()
-	}
-	entries, _ := dir.ReadDir(0)
-	return entries
-}
+// thaw has nothing to do, since only root can make a file immutable.
+func thaw(*os.Root, string) {}
 
 // notifier is inotify. The kernel queues an event before the call that caused
 // it returns, so a drain misses nothing that has already happened. The zero

@@ -2,19 +2,7 @@
 
 package guard
 
-import (
-	"io/fs"
-	"os"
-)
-
-func stampOf(info fs.FileInfo) stamp {
-	return stamp{inode: 0, size: info.Size(), changed: info.ModTime().UnixNano()}
-}
-
-func readDir(dir *os.File) []fs.DirEntry {
-	entries, _ := dir.ReadDir(0)
-	return entries
-}
+import "os"
 
 // notifier watches nothing here, so the tree polls every folder.
 type notifier struct{}

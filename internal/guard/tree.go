@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 // Folders past these limits are not searched, which is reported.
@@ -160,7 +162,7 @@ func (t *tree) entries(path string, f *folder) []fs.DirEntry {
 	if parent := t.folders[filepath.Dir(path)]; f.watch == 0 && (parent == nil || parent.watch != 0) {
 		f.watch = t.notifier.add(dir, path)
 	}
-	return readDir(dir)
+	return workspace.ListQuickly(dir, dir.Name())
 }
 
 // drop forgets a folder and all below it.

@@ -23,7 +23,7 @@ func (w *Workspace) ChangedSince(ctx context.Context, t time.Time, want func(fs.
 		if err != nil {
 			continue // gone, or unreadable to a script as well
 		}
-		entries, _ := f.ReadDir(0)
+		entries := ListQuickly(f, queue[0].Path())
 		f.Close()
 		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 		for _, entry := range entries {
