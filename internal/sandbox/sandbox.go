@@ -100,16 +100,23 @@ type Net struct {
 }
 
 // New prepares the sandbox for w, keeping the state directory hidden, and tries it.
-func New(w *workspace.Workspace, state string, settings func() config.Config) *Sandbox {
-	return open(w, state, settings, seatbeltProgram)
+// Each of meanwhile runs during the trial, and may ask only for [Sandbox.Bwrap] and [Sandbox.Seatbelt].
+func New(w *workspace.Workspace, state string, settings func() config.Config, meanwhile ...func(*Sandbox)) *Sandbox {
+	return open(w, state, settings, seatbeltProgram, meanwhile...)
 }
 
-func open(w *workspace.Workspace, state string, settings func() config.Config, seatbelt string) *Sandbox {
+func open(w *workspace.Workspace, state string, settings func() config.Config, seatbelt string, meanwhile ...func(*Sandbox)) *Sandbox {
 	s := &Sandbox{seatbelt: seatbelt, inside: mounted, workspace: w, settings: settings, state: workspace.RealPath(state), home: "/", devices: "/dev"}
 	if home, err := os.UserHomeDir(); err == nil {
 		s.home = workspace.RealPath(home)
 	}
-	if s.problem = s.prepare(); s.problem == nil {
+	var others sync.WaitGroup
+	defer others.Wait()
+	s.problem = s.prepare()
+	for _, work := range meanwhile {
+		others.Go(func() { work(s) })
+	}
+	if s.problem == nil {
 		s.problem = s.probe()
 	}
 	return s

@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,8 +35,9 @@ var migrations embed.FS
 type DB struct {
 	pool *sql.DB
 
-	mu     sync.Mutex
-	writer *sql.Conn
+	mu       sync.Mutex
+	writer   *sql.Conn
+	compiled map[string]*sql.Stmt // on writer, by query
 }
 
 // Open opens or creates the database at path, and brings it to the current format.
@@ -61,7 +63,7 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(3)
-	db := &DB{pool: pool}
+	db := &DB{pool: pool, compiled: map[string]*sql.Stmt{}}
 	if db.writer, err = pool.Conn(context.Background()); err == nil {
 		err = db.migrate(files)
 	}
@@ -102,6 +104,11 @@ func (db *DB) migrate(files []string) error {
 
 // Close closes the database.
 func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for _, compiled := range db.compiled {
+		compiled.Close()
+	}
 	if db.writer != nil {
 		db.writer.Close()
 	}
@@ -141,17 +148,31 @@ func (db *DB) pragma(setting string) error {
 }
 
 func (db *DB) transact(statements []Statement) error {
-	tx, err := db.writer.BeginTx(context.Background(), nil)
-	if err != nil {
-		return explain(err)
-	}
-	for _, s := range statements {
-		if _, err := tx.Exec(s.query, s.args...); err != nil {
-			_ = tx.Rollback() // SQLite may have done so itself
+	for _, s := range slices.Concat([]Statement{Stmt("BEGIN")}, statements, []Statement{Stmt("COMMIT")}) {
+		if err := db.exec(s); err != nil {
+			_ = db.exec(Stmt("ROLLBACK")) // SQLite may have done so itself
 			return explain(err)
 		}
 	}
-	return explain(tx.Commit())
+	return nil
+}
+
+// exec keeps what it compiles, since compiling a call's records takes as long as storing them.
+func (db *DB) exec(s Statement) (err error) {
+	const maxCompiled = 128
+	compiled := db.compiled[s.query]
+	if compiled == nil {
+		if len(s.args) == 0 || len(db.compiled) == maxCompiled { // a migration has no arguments
+			_, err := db.writer.ExecContext(context.Background(), s.query, s.args...)
+			return err
+		}
+		if compiled, err = db.writer.PrepareContext(context.Background(), s.query); err != nil {
+			return err
+		}
+		db.compiled[s.query] = compiled
+	}
+	_, err = compiled.Exec(s.args...)
+	return err
 }
 
 // explain gives a full disk the error that it has everywhere else, and a

@@ -78,9 +78,10 @@ func (s *Set) openBench(path string) (*Bench, error) {
 	}
 	b.reporting.Go(func() { s.reportFirstSnapshot(b) })
 	b.Skills = skill.NewLibrary(w, s.State.Skills(), s.Config)
-	b.Sandbox = sandbox.New(w, string(s.State), s.Config)
+	b.Sandbox = sandbox.New(w, string(s.State), s.Config, func(box *sandbox.Sandbox) {
+		b.Network = network.Open(network.Options{Bwrap: box.Bwrap(), Seatbelt: box.Seatbelt(), Config: s.Config, HostPort: s.HostPort})
+	})
 	b.Spares = spare.Open(s.State.Spares(w.ID))
-	b.Network = network.Open(network.Options{Bwrap: b.Sandbox.Bwrap(), Seatbelt: b.Sandbox.Seatbelt(), Config: s.Config, HostPort: s.HostPort})
 	return b, nil
 }
 
