@@ -10,6 +10,7 @@ linters:
     - bodyclose
     - errorlint
     - gocritic
+    - gosec
     - misspell
     - modernize
     - nolintlint
@@ -17,6 +18,16 @@ linters:
     - unconvert
     - unparam
   settings:
+    gosec:
+      excludes:
+        - G104 # errcheck reports unhandled errors, and knows which of them mean nothing
+        - G115 # it flags every conversion to a kernel's or a stored format's integer type, bounded or not
+        # Running the user's programs and opening the user's paths is the product. A model's
+        # paths go through internal/workspace, and its commands through Dispatch.
+        - G204
+        - G304
+        - G702
+        - G703
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -48,6 +59,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - path: (_test\.go|test/[^/]*\.go|^e2e/.*)$ # tests and their helpers do not ship
+        linters:
+          - gosec
 
 formatters:
   enable:

@@ -4,6 +4,7 @@ WORKSPACE ?= $(HOME)/farhand-workspace
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+GOVULNCHECK_VERSION := v1.10.0
 CONFORMANCE_VERSION := 0.2.0-alpha.12
 CONFORMANCE_DIR := .cache/mcp-conformance-$(CONFORMANCE_VERSION)
 CONFORMANCE := $(CONFORMANCE_DIR)/node_modules/.bin/conformance
@@ -18,7 +19,7 @@ NODE_MODULES := node_modules/.package-lock.json
 XTERM := web/dashboard/xterm
 NODE_TEST := node --import tsx --test --test-reporter=spec
 
-.PHONY: build run dist test lint types test-go test-unit test-browser bench format clean test-programs
+.PHONY: build run dist test lint types vulnerabilities test-go test-unit test-browser bench format clean test-programs
 # apt-get and npm each allow one run at a time, and the tests use every core already.
 .NOTPARALLEL:
 
@@ -38,7 +39,7 @@ run:
 dist: $(XTERM)/xterm.css
 	packaging/build $(ARGS)
 
-test: lint types test-go test-unit test-browser
+test: lint types vulnerabilities test-go test-unit test-browser
 
 lint: $(GOLANGCI) $(NODE_MODULES)
 	$(GOLANGCI) run --allow-serial-runners
@@ -46,6 +47,10 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 
 types: $(NODE_MODULES)
 	npx tsc
+
+vulnerabilities:
+	@scripts/need curl
+	scripts/vulnerabilities go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
 
 # What -short leaves out is many times slower under the race detector, and runs without it.
 test-go: test-programs $(NODE_MODULES)
@@ -107,8 +112,28 @@ test-dist: dist $(NODE_MODULES) $(WEB_EXT)
 	node=$$(scripts/need-node 22) && PATH="$$node:$$PATH" WEB_EXT="$(CURDIR)/$(WEB_EXT)" NO_UPDATE_NOTIFIER=1 \
 		$(NODE_TEST) packaging/dist.full.mjs
 
-bench: test-programs $(NODE_MODULES) build
-	go test -run '^$$' -bench . -benchmem -p 1 ./...
+# docs/performance.md names the rows, which can be run singly: make bench-speed ROW=true
+ROW ?= .
+.PHONY: bench-speed bench-browser bench-go bench-relay bench-scan
+bench: bench-speed bench-browser bench-go bench-relay bench-scan
+
+bench-speed: build
+	@scripts/need bwrap=bubblewrap
+	@PATH="$$PATH:/usr/sbin" command -v sshd >/dev/null || \
+		{ echo 'This needs OpenSSH: install openssh-server. That is left to you, since its package opens port 22.' >&2; exit 1; }
+	FARHAND_BIN="$(CURDIR)/bin/farhand" go test -run '^$$' -bench '^BenchmarkSpeed$$/^($(ROW))' -benchtime 1x -timeout 30m ./e2e
+
+bench-browser: test-programs $(NODE_MODULES) build
+	@scripts/need "$${CHROMIUM:-chromium}=chromium"
+	FARHAND_BIN=bin/farhand $(NODE_TEST) --test-name-pattern='^($(ROW))' e2e/extension-speed.bench.mjs
+
+bench-go: test-programs
+	go test -run '^$$' -bench . -skip '^Benchmark(Speed|Relay)' -benchmem -p 1 ./...
+
+bench-relay: test-programs
+	go test -run '^$$' -bench '^BenchmarkRelay' -timeout 30m ./e2e
+
+bench-scan: test-programs $(NODE_MODULES) build
 	@scripts/need "$${CHROMIUM:-chromium}=chromium"
 	FARHAND_BIN=bin/farhand $(NODE_TEST) e2e/extension-scan.bench.mjs
 
@@ -122,10 +147,10 @@ soak: test-programs
 # Each fuzz target in turn. What fails is saved in its package's testdata/fuzz, where `make test` replays it.
 FUZZ_TIME ?= 30s
 fuzz:
-	@set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd internal ptyexec relay server | sort | while IFS=: read -r file func; do \
-		echo "$${func#func } in $${file%/*}"; \
-		go test -run '^$$' -fuzz "^$${func#func }$$" -fuzztime $(FUZZ_TIME) $(ARGS) "./$${file%/*}" </dev/null; \
-	done
+	@failed=; for target in $$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd internal ptyexec relay server | sed 's|/[^/]*:func |:|' | sort); do \
+		echo "$$target"; \
+		go test -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZ_TIME) $(ARGS) "./$${target%:*}" || failed="$$failed $$target"; \
+	done; test -z "$$failed" || { echo "Failed:$$failed" >&2; exit 1; }
 
 format: $(GOLANGCI) $(NODE_MODULES)
 	$(GOLANGCI) fmt

@@ -23,10 +23,13 @@ import (
 
 const admissionToken = "admission-token-for-tests"
 
-// binary is the farhand under test.
+// binary is the farhand under test: FARHAND_BIN if that is an absolute path, or else a fresh build.
 var binary string
 
 func TestMain(m *testing.M) {
+	if binary = os.Getenv("FARHAND_BIN"); filepath.IsAbs(binary) {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "farhand-e2e-")
 	if err == nil {
 		err = os.Chmod(dir, 0o755) // some tests run it as another user

@@ -33,9 +33,18 @@ func BenchmarkSpeed(b *testing.B) {
 		name    string
 		measure func(*rig)
 	}{
-		{"true", speedTrue}, {"back-to-back", speedBackToBack}, {"line", speedLine}, {"pty", speedPTY}, {"pipes", speedPipes},
-		{"upload", speedUpload}, {"fifty", speedFifty}, {"memory", speedMemory}, {"start", speedStart},
-		{"ten-output", scaleOutput}, {"ten-files", scaleFiles}, {"ten-history", scaleHistory},
+		{"true", speedTrue},
+		{"back-to-back", speedBackToBack},
+		{"line", speedLine},
+		{"pty", speedPTY},
+		{"pipes", speedPipes},
+		{"upload", speedUpload},
+		{"fifty", speedFifty},
+		{"memory", speedMemory},
+		{"start", speedStart},
+		{"ten-output", scaleOutput},
+		{"ten-files", scaleFiles},
+		{"ten-history", scaleHistory},
 	} {
 		b.Run(row.name, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")

@@ -152,7 +152,7 @@ func (l *Listener) stayConnected(ctx context.Context) {
 			l.setState(State{Err: err})
 		}
 		select {
-		case <-time.After(delay/2 + rand.N(delay/2)):
+		case <-time.After(delay/2 + rand.N(delay/2)): //nolint:gosec // jitter
 		case <-ctx.Done():
 		}
 	}

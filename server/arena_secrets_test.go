@@ -16,9 +16,14 @@ func TestArenaRepliesAreMasked(t *testing.T) {
 	ht.WriteFile(t, h.path(".agents/skills/show/SKILL.md"), "---\nname: show\ndescription: shows\n---\n")
 	ht.WriteFile(t, h.path(".agents/skills/show/run.sh"), show)
 	for _, r := range [][3]string{
-		{"POST", "/v1/exec", `{"cmd":"` + show + `","request_id":"r"}`}, {"GET", "/v1/exec/status?request_id=r"},
-		{"POST", "/v1/exec/script", show}, {"POST", "/v1/exec/command", `{"cmd":"` + show + `"}`}, {"POST", "/v1/exec/stream", `{"cmd":"` + show + `"}`},
-		{"POST", "/api/bash/execute", `{"command":"` + show + `"}`}, {"POST", "/v1/skills/run", `{"name":"show"}`}, {"POST", "/v1/subagents/spawn", `{"cmd":"` + show + `"}`},
+		{"POST", "/v1/exec", `{"cmd":"` + show + `","request_id":"r"}`},
+		{"GET", "/v1/exec/status?request_id=r"},
+		{"POST", "/v1/exec/script", show},
+		{"POST", "/v1/exec/command", `{"cmd":"` + show + `"}`},
+		{"POST", "/v1/exec/stream", `{"cmd":"` + show + `"}`},
+		{"POST", "/api/bash/execute", `{"command":"` + show + `"}`},
+		{"POST", "/v1/skills/run", `{"name":"show"}`},
+		{"POST", "/v1/subagents/spawn", `{"cmd":"` + show + `"}`},
 	} {
 		if got := h.agent.Raw(r[0], r[1], r[2]).Body; strings.Count(got, secretMask) != 2 || strings.Contains(got, "horse") {
 			t.Errorf("%s gives %s", r[1], got)
@@ -49,8 +54,11 @@ func TestExpectedFailuresAreTheCallers(t *testing.T) {
 	printed := h.agent.Run("echo hi")
 	for tool, cases := range map[string][]ht.Args{
 		"edit": {
-			{"path": "a.txt", "old": "two", "new": "x"}, {"path": "a.txt", "old": "one", "new": "x"}, {"path": "a.txt", "old": "", "new": "x"},
-			{"path": "a.txt", "old": secretMask, "new": "x"}, {"path": "none", "old": "a", "new": "b"},
+			{"path": "a.txt", "old": "two", "new": "x"},
+			{"path": "a.txt", "old": "one", "new": "x"},
+			{"path": "a.txt", "old": "", "new": "x"},
+			{"path": "a.txt", "old": secretMask, "new": "x"},
+			{"path": "none", "old": "a", "new": "b"},
 		},
 		"write":  {{"path": "a.txt", "content": "key " + secretMask}, {"path": "a.txt/b", "content": "x"}},
 		"read":   {{"path": "a.txt", "offset": 9}, {"path": "a.txt", "column": 99}},

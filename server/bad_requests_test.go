@@ -50,7 +50,7 @@ func TestEveryDoorRefusesCheaply(t *testing.T) {
 		{"malformed", "POST /v1/calls", `{"tool":`, 400, "not the JSON"},
 		{"misspelt field", "POST /v1/calls", `{"tool":"run","arguments":{}}`, 400, "arguments"},
 		{"misspelt tool", "POST /v1/calls", rest("rnu", "{}"), 400, "rnu"},
-		{"misspelt argument", "POST /v1/calls", rest("run", `{"scirpt":"true"}`), 400, "scirpt"},
+		{"misspelt argument", "POST /v1/calls", rest("run", `{"scrtip":"true"}`), 400, "scrtip"},
 		{"misspelt parameter", "GET /v1/calls?stauts=ok", "", 400, "stauts"},
 		{"mistyped", "POST /v1/calls", `{"tool":"run","wait":"soon"}`, 400, "wait"},
 		{"deep", "POST /v1/calls", rest("run", `{"argv":`+deep+`}`), 400, depth},
@@ -88,7 +88,7 @@ func TestEveryDoorRefusesCheaply(t *testing.T) {
 		{"MCP", h.agent, []bad{
 			{"malformed", "POST /mcp", `{"jsonrpc":`, 400, "malformed"},
 			{"misspelt tool", "POST /mcp", rpc(`{"name":"rnu"}`), 200, "rnu"},
-			{"misspelt argument", "POST /mcp", rpc(`{"name":"run","arguments":{"scirpt":"true"}}`), 200, "scirpt"},
+			{"misspelt argument", "POST /mcp", rpc(`{"name":"run","arguments":{"scrtip":"true"}}`), 200, "scrtip"},
 			{"deep", "POST /mcp", rpc(`{"name":"run","_meta":{"a":` + deep + `}}`), 400, depth},
 			{"wide", "POST /mcp", rpc(`{"name":"run","_meta":{"a":` + wide + `}}`), 413, values},
 			{"long batch", "POST /mcp", "[" + strings.Repeat(`{"jsonrpc":"2.0","method":"ping"},`, 10_000) + "{}]", 413, "limit of 100 messages"},

@@ -128,7 +128,7 @@ func openCall(c *ht.Client, revision, tool string, args, meta ht.Args) (hangUp f
 	for name, value := range map[string]string{"Accept": "text/event-stream", "Mcp-Protocol-Version": revision, "Mcp-Method": "tools/call", "Mcp-Name": tool} {
 		req.Header.Set(name, value)
 	}
-	res, err := c.Send(req)
+	res, err := c.Send(req) //nolint:bodyclose // the caller does
 	ht.Must(c.T, err)
 	return func() { res.Body.Close() }
 }

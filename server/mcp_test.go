@@ -94,7 +94,7 @@ func TestMCPListsTheDeclaredTools(t *testing.T) {
 	}{
 		{"write", ht.Args{"path": "a", "content": "one\n"}, call.OK, "Created", false},
 		{"edit", ht.Args{"path": "a", "old": "two", "new": ""}, call.Error, "not changed", true},
-		{"run", ht.Args{"scirpt": "true"}, call.Error, `no argument "scirpt"`, true},
+		{"run", ht.Args{"scrtip": "true"}, call.Error, `no argument "scrtip"`, true},
 		{"run", ht.Args{"script": "true", "needs": []string{"network"}}, call.Pending, "approval", false},
 		{"job", ht.Args{"id": "absent"}, call.Error, "no call", true},
 		{"job", nil, call.OK, "write a", false},

@@ -48,16 +48,26 @@ func describeAPI() openapi.API {
 		Description: "Runs commands and changes files in a workspace on the user's machine. An operation's x-access says who may use it: " +
 			"anybody (open), any token (agent), or only the operator. Replies may gain fields.",
 		Groups: []openapi.Group{
-			{Tag: "agent", Access: openapi.Agent, Error: fault.Error{}, Routes: agentOperations(),
-				Description: "For any token, on loopback and through a relay or a tunnel. A caller sees only its own calls."},
-			{Tag: "arena", Access: openapi.Agent, Error: arenaError{}, Routes: arenaOperations(),
-				Description: "Agent routes in the shapes of Arena Agent. A call that must wait for the operator is 403 with approvalId."},
-			{Tag: "operator", Access: openapi.Operator, Error: fault.Error{}, Routes: operatorOperations(), Common: "workspace",
-				Description: "For an operator's token on loopback, and the extension's own pages. Through a relay or a tunnel they are 403."},
-			{Tag: "open", Access: openapi.Open, Error: fault.Error{}, Routes: openOperations(),
-				Description: "These need no token."},
-			{Tag: "oauth", Access: openapi.Open, Error: object{"error": "", "error_description?": ""}, Routes: oauthOperations(),
-				Description: "OAuth 2.1 for hosted MCP clients. Its tokens are good only at /mcp."},
+			{
+				Tag: "agent", Access: openapi.Agent, Error: fault.Error{}, Routes: agentOperations(),
+				Description: "For any token, on loopback and through a relay or a tunnel. A caller sees only its own calls.",
+			},
+			{
+				Tag: "arena", Access: openapi.Agent, Error: arenaError{}, Routes: arenaOperations(),
+				Description: "Agent routes in the shapes of Arena Agent. A call that must wait for the operator is 403 with approvalId.",
+			},
+			{
+				Tag: "operator", Access: openapi.Operator, Error: fault.Error{}, Routes: operatorOperations(), Common: "workspace",
+				Description: "For an operator's token on loopback, and the extension's own pages. Through a relay or a tunnel they are 403.",
+			},
+			{
+				Tag: "open", Access: openapi.Open, Error: fault.Error{}, Routes: openOperations(),
+				Description: "These need no token.",
+			},
+			{
+				Tag: "oauth", Access: openapi.Open, Error: object{"error": "", "error_description?": ""}, Routes: oauthOperations(),
+				Description: "OAuth 2.1 for hosted MCP clients. Its tokens are good only at /mcp.",
+			},
 		},
 		Schemes: map[string]map[string]string{
 			"bearer": {"type": "http", "scheme": "bearer", "bearerFormat": "JWT", "description": "From `farhand token create NAME`; at /mcp, also from OAuth"},

@@ -110,7 +110,15 @@ export async function startHost(t, { relay, mode, nonRoot = false } = {}) {
     });
   };
   const url = await start('127.0.0.1:0');
-  return { url, home, workspace, cli, stop, kill: () => daemon.end('SIGKILL'), restart: () => start(new URL(url).host) };
+  return {
+    url,
+    home,
+    workspace,
+    cli,
+    stop,
+    kill: () => daemon.end('SIGKILL'),
+    restart: () => start(new URL(url).host),
+  };
 }
 
 function startDaemon(program, args, options) {

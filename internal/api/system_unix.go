@@ -22,7 +22,7 @@ var errBusy = errors.New("another pull is writing it")
 // openAlone opens or creates a file that no other farhand has open. Its name is
 // predictable, so a link there is not followed.
 func openAlone(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o666)
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o666) //nolint:gosec // the user's own file, under the user's umask
 	if err != nil {
 		return nil, err
 	}

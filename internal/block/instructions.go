@@ -49,11 +49,12 @@ func (h Host) Notes() string {
 		return ""
 	}
 	notes := "ps, ss and ip describe the sandbox, not my machine. $HOME and $SCRATCH last; /tmp lasts one call. "
-	if runtime.GOOS == "darwin" {
+	switch {
+	case runtime.GOOS == "darwin":
 		notes = "$HOME and $SCRATCH last. /tmp is closed: use $TMPDIR. ps does not work. Calls share localhost, where my own ports are closed."
-	} else if h.SharedLoopback {
+	case h.SharedLoopback:
 		notes += "Calls share a private localhost."
-	} else {
+	default:
 		notes += "Each call has its own localhost."
 	}
 	if len(h.AllowedHosts) > 0 && h.Mode != config.Readonly {

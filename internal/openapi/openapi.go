@@ -164,11 +164,11 @@ func (b *builder) operation(g Group, r Route) node {
 
 // operationID makes getV1CallsId of GET /v1/calls/:id.
 func operationID(r Route) string {
-	id := strings.ToLower(r.Method)
+	words := []string{strings.ToLower(r.Method)}
 	for word := range strings.FieldsFuncSeq(r.Path, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
-		id += capital(word)
+		words = append(words, capital(word))
 	}
-	return id
+	return strings.Join(words, "")
 }
 
 func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

@@ -121,7 +121,7 @@ func adopt(dir string) (*delegated, error) {
 		return nil, fmt.Errorf("%s lacks the memory or the pids controller", dir)
 	}
 	leaf := filepath.Join(dir, hostLeaf)
-	if err := os.MkdirAll(leaf, 0o755); err != nil {
+	if err := os.MkdirAll(leaf, 0o750); err != nil {
 		return nil, err
 	}
 	for pid := range strings.FieldsSeq(read(dir + "/cgroup.procs")) {
@@ -159,5 +159,5 @@ func (d *delegated) enter(c *ptyexec.Command, l limits) (*group, error) {
 }
 
 func write(dir, file string, value any) error {
-	return os.WriteFile(filepath.Join(dir, file), fmt.Append(nil, value), 0o644)
+	return os.WriteFile(filepath.Join(dir, file), fmt.Append(nil, value), 0o600)
 }

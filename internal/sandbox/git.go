@@ -110,7 +110,7 @@ func findRepository(dir string, untrusted dirs) repository {
 	}
 	// A run could otherwise create this file, which may name commands.
 	if strings.Contains(strings.ToLower(readStart(filepath.Join(common, "config"), 1<<20)), "worktreeconfig") {
-		f, err := os.OpenFile(filepath.Join(own.path, "config.worktree"), os.O_CREATE|os.O_EXCL, 0o644)
+		f, err := os.OpenFile(filepath.Join(own.path, "config.worktree"), os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
 			f.Close()
 		}

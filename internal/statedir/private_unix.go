@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-func makePrivate(dir string) error { return os.Chmod(dir, 0o700) }
+func makePrivate(dir string) error { return os.Chmod(dir, 0o700) } //nolint:gosec // a directory
 
 // Shared reports whether other users have any right to a file or directory.
 func Shared(path string) bool {

@@ -33,7 +33,7 @@ type Child struct {
 	With any
 }
 
-// OwnGit, as a run's [Child.With], marks farhand's own git commands. Of the runs
+// OwnGit marks farhand's own git commands, as a run's [Child.With]. Of the runs
 // in a worktree, only they can write the workspace's repository.
 type OwnGit struct{}
 
