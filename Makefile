@@ -52,9 +52,9 @@ vulnerabilities:
 	@scripts/need curl
 	scripts/vulnerabilities go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
 
-# What -short leaves out is many times slower under the race detector, and runs without it.
+# What -short leaves out is many times slower under the race detector, and runs without it. The slowest start first.
 test-go: test-programs $(NODE_MODULES)
-	go test -race -short ./...
+	go test -race -short ./server ./e2e ./...
 	go test ./internal/command ./internal/termtext ./internal/tunnel
 	go test -run TestNothingLeaks ./server
 

@@ -116,7 +116,7 @@ func TestManualsExamplesAreAccepted(t *testing.T) {
 			}
 		}
 		for _, text := range regexp.MustCompile(`(?ms)^#farhand .*?^#farhand end \S+`).FindAllString(page, -1) {
-			if got := block.Parse(text); len(got.Problems) > 0 || len(got.Calls) == 0 {
+			if got := block.Parse(text); len(got.Problems) > 0 || len(got.Calls) == 0 && !strings.HasPrefix(text, "#farhand result") {
 				t.Errorf("%s: %q gives %+v", name, text, got)
 			}
 		}
