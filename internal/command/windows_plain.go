@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Rules read PowerShell and cmd by a small grammar, on which the two agree with
@@ -30,11 +31,16 @@ func newWindowsGrammar(separator, quoted string) windowsGrammar {
 	}
 }
 
+// These take milliseconds to compile, which the init of every run would pay.
 var (
-	powerShellGrammar = newWindowsGrammar(windowsBreak+`|;`, `"`+quotedText+`"|'`+quotedText+`'`)
-	cmdGrammar        = newWindowsGrammar(windowsBreak, `"`+quotedText+`"`)
+	powerShellGrammar = sync.OnceValue(func() windowsGrammar {
+		return newWindowsGrammar(windowsBreak+`|;`, `"`+quotedText+`"|'`+quotedText+`'`)
+	})
+	cmdGrammar  = sync.OnceValue(func() windowsGrammar { return newWindowsGrammar(windowsBreak, `"`+quotedText+`"`) })
+	windowsWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + bareLetter + `+|` + quotedText + `)$`) })
+)
 
-	windowsWord = regexp.MustCompile(`^(` + bareLetter + `+|` + quotedText + `)$`)
+var (
 	// sessionDrive is where PowerShell keeps its own commands and variables as if
 	// they were files, so that `mkdir function:npm -Value x` redefines npm.
 	sessionDrive = regexp.MustCompile(`(^|[ :\\/+,])(FUNCTION|ALIAS|VARIABLE|ENV|ENVIRONMENT):`)
@@ -57,11 +63,11 @@ func plainWindowsCommands(interpreter []string, script string) (commands [][]wor
 	var g windowsGrammar
 	switch strings.ToLower(strings.Join(interpreter, " ")) {
 	case "powershell", "pwsh", "pwsh -nologo -noprofile -file":
-		if g = powerShellGrammar; pipedPath.MatchString(script) {
+		if g = powerShellGrammar(); pipedPath.MatchString(script) {
 			return nil
 		}
 	case "cmd", "cmd /c":
-		g = cmdGrammar
+		g = cmdGrammar()
 	default:
 		return nil
 	}
@@ -88,7 +94,7 @@ func plainWindowsCommands(interpreter []string, script string) (commands [][]wor
 // drive. It goes for bash and argv too: a program there is given one line and not
 // a list, and a batch file or powershell.exe reads that line as a script.
 func unsafeOnWindows(w word) bool {
-	return w.glob || !windowsWord.MatchString(w.text) || sessionDrive.MatchString(strings.ToUpper(w.text))
+	return w.glob || !windowsWord().MatchString(w.text) || sessionDrive.MatchString(strings.ToUpper(w.text))
 }
 
 // windowsName returns a program's name, however Windows lets it be written.
