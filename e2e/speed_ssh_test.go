@@ -73,6 +73,9 @@ func startSSH(r *rig) openSSH {
 		_, err := os.Stat(filepath.Join(dir, "control"))
 		return err == nil
 	})
+	if s.run("-tt", "true", io.Discard); r.Failed() {
+		r.Fatal("sshd gives no terminal; where /dev/pts is not mounted with gid=5, it needs root for that")
+	}
 	return s
 }
 

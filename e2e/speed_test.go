@@ -111,7 +111,7 @@ func speedPTY(r *rig) {
 	t := interleave(5, r.tidy,
 		r.exactly(want, func(w io.Writer) { r.onPTY("cat "+outside, w) }),
 		r.exactly(want, func(w io.Writer) { r.stream(r.relayed, ht.Args{"script": "cat " + inside}, w) }),
-		r.exactly(want, func(w io.Writer) { ssh.run("-tt", "cat "+outside, w) }))
+		r.exactly(want, func(w io.Writer) { ssh.run("-tt", "stty opost onlcr; cat "+outside, w) })) // ssh has no terminal to copy modes from
 	r.rates("PTY output, relayed", outputSize, t[1], "a bare PTY", t[0], atLeast(0.9))
 	r.rates("PTY output, relayed", outputSize, t[1], "ssh -tt", t[2], atLeast(1))
 }

@@ -17,7 +17,7 @@ const (
 	// its spare is replaced. Calls that come closer than this are a rush.
 	breath = 20 * time.Millisecond
 	// rushDepth is how many spares of a kind are kept in a rush. Otherwise one is.
-	rushDepth = 2
+	rushDepth = 3
 
 	// Where spares cannot be made or checked, as before Linux 5.8, trying is rationed.
 	maxFailures = 3
@@ -100,6 +100,7 @@ func (s *Shelf) stocking(r *recipe) bool {
 func (s *Shelf) count(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.lastCall = time.Now() // or having to wait for a spare would pass for the end of the rush
 	if err == nil {
 		s.failures = 0
 	} else {

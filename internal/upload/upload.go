@@ -98,8 +98,10 @@ func (s *Store) Receive(p Part) (sealed Sealed, err error) {
 		if size += int64(n); size > int64(p.Limit) {
 			return Sealed{}, tooLarge(p.Limit)
 		}
-		hash.Write(buf[:n])
-		if err := s.whileWriter(f, func() error { _, err := f.Write(buf[:n]); return err }); err != nil {
+		var hashing sync.WaitGroup // which takes as long as the write
+		hashing.Go(func() { hash.Write(buf[:n]) })
+		err := s.whileWriter(f, func() error { _, err := f.Write(buf[:n]); return err })
+		if hashing.Wait(); err != nil {
 			return Sealed{}, err
 		}
 		if done = readErr != nil; done && (!errors.Is(readErr, io.EOF) || size < p.Size) {

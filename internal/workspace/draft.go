@@ -37,16 +37,28 @@ func (w *Workspace) draft(at Location, content io.Reader) (*draft, error) {
 	}
 	d := &draft{at: at, dir: dir, private: filepath.Dir(w.Scratch)}
 	if err = d.create(); err == nil {
-		d.size, err = io.Copy(d.file, content)
-	}
-	if err == nil {
-		err = d.file.Sync()
+		err = d.fill(content)
 	}
 	if err != nil {
 		d.discard()
 		return nil, err
 	}
 	return d, nil
+}
+
+// fill keeps the disk at work while it copies, so that little is left to sync at the end.
+func (d *draft) fill(content io.Reader) error {
+	const piece = 8 << 20
+	for {
+		n, err := io.Copy(d.file, io.LimitReader(content, piece))
+		switch d.size += n; {
+		case err != nil:
+			return err
+		case n < piece:
+			return d.file.Sync()
+		}
+		startSync(d.file)
+	}
 }
 
 // current opens the file that d would replace, or returns nil if there is none.

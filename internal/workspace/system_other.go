@@ -13,3 +13,11 @@ import (
 func createUnnamed(*os.Root, fs.FileMode) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func giveName(*os.File, *os.Root, string) error { return errors.ErrUnsupported }
+
+// ListQuickly lists an open directory.
+func ListQuickly(dir *os.File, _ string) []fs.DirEntry {
+	entries, _ := dir.ReadDir(0)
+	return entries
+}
+
+func startSync(*os.File) {}

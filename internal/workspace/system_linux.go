@@ -32,3 +32,22 @@ func giveName(f *os.File, dir *os.Root, name string) error {
 }
 
 func procPath(f *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(f.Fd())) }
+
+// ListQuickly lists an open directory. A file that an [os.Root] opened would
+// stat every entry as well, so this reads a plain copy of its descriptor. An
+// entry's Info then goes by its path, and must be taken only as a hint.
+func ListQuickly(dir *os.File, path string) []fs.DirEntry {
+	fd, err := unix.FcntlInt(dir.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	plain := os.NewFile(uintptr(fd), path)
+	defer plain.Close()
+	entries, _ := plain.ReadDir(0)
+	return entries
+}
+
+// startSync has the kernel begin to store what is written so far, and does not wait.
+func startSync(f *os.File) {
+	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // Sync does the rest, and reports
+}
