@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/farhand-dev/farhand/internal/call"
@@ -106,16 +107,26 @@ func TestNothingLeaks(t *testing.T) {
 		ht.Must(t, err)
 		return len(fds), runtime.NumGoroutine()
 	}
+	// A rush leaves up to three spare sandboxes, and calls that come slowly use up all but one.
+	settle := func() {
+		for range 3 {
+			time.Sleep(50 * time.Millisecond)
+			kinds[0]()
+		}
+	}
 	for _, kind := range kinds {
 		kind()
 	}
+	settle()
 	descriptors, goroutines := level()
 	for i := range calls {
 		kinds[i%len(kinds)]()
 	}
-	const pooled = 4 // database connections open as they are needed
+	settle()
+	// Database connections open as they are needed, and the one spare may not have started when the level was taken.
+	const pooled, spareDescriptors, spareGoroutines = 4, 8, 2
 	ht.Until(t, "descriptors and goroutines to return to their level", func() bool {
 		d, g := level()
-		return d <= descriptors+pooled && g <= goroutines
+		return d <= descriptors+pooled+spareDescriptors && g <= goroutines+spareGoroutines
 	})
 }
