@@ -5,6 +5,7 @@ import (
 
 	"github.com/farhand-dev/farhand/internal/config"
 	"github.com/farhand-dev/farhand/internal/sandbox"
+	"github.com/farhand-dev/farhand/internal/workspace"
 )
 
 // operands counts what follows each of bubblewrap's arguments after
@@ -66,4 +67,23 @@ func (r *recipe) mounts() (mounts []mount) {
 		}
 	}
 	return mounts
+}
+
+// covered lists the host's files and folders that the sandbox mounts something else on.
+func (r *recipe) covered() (paths []string) {
+	mounts := r.mounts()
+	for i, m := range mounts {
+		if m.source == m.at {
+			continue
+		}
+		for _, outer := range slices.Backward(mounts[:i]) { // parents come first
+			if workspace.Contains(outer.at, m.at) {
+				if outer.source == outer.at {
+					paths = append(paths, m.at)
+				}
+				break
+			}
+		}
+	}
+	return paths
 }

@@ -18,6 +18,8 @@ const (
 	breath = 20 * time.Millisecond
 	// rushDepth is how many spares of a kind are kept in a rush. Otherwise one is.
 	rushDepth = 3
+	// reviewEvery is how long a spare may hold on to a disk that the host has unmounted.
+	reviewEvery = time.Second
 
 	// Where spares cannot be made or checked, as before Linux 5.8, trying is rationed.
 	maxFailures = 3
@@ -81,7 +83,7 @@ func (s *Shelf) take(readonly bool, r *recipe, q *quota.Enforcer) (taken *spare)
 	}
 	for s.stocking(r) && (len(spares) == 0 || rush && len(spares) < rushDepth) {
 		sp := newSpare(r)
-		s.keepers.Go(func() { sp.keep(s.dir, q) })
+		s.keepers.Go(func() { sp.keep(s.dir, q, s.review) })
 		spares = append(spares, sp)
 	}
 	if rush {
@@ -91,6 +93,19 @@ func (s *Shelf) take(readonly bool, r *recipe, q *quota.Enforcer) (taken *spare)
 	}
 	s.spares[readonly] = spares
 	return taken
+}
+
+// review dismisses a spare on the shelf once the host's mounts have changed. One
+// that was taken is left alone, since the news of a change is told only once.
+func (s *Shelf) review(sp *spare) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for readonly, spares := range s.spares {
+		if i := slices.Index(spares, sp); i >= 0 && sp.err == nil && tableChanged(sp.table) {
+			s.spares[readonly] = slices.Delete(spares, i, i+1)
+			sp.dismiss()
+		}
+	}
 }
 
 func (s *Shelf) stocking(r *recipe) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
@@ -89,7 +90,9 @@ func (b *bench) expect(script, want string, inSpare bool) {
 }
 
 func (b *bench) ready() []*spare {
+	b.shelf.mu.Lock()
 	spares := slices.Concat(b.shelf.spares[false], b.shelf.spares[true])
+	b.shelf.mu.Unlock()
 	for _, sp := range spares {
 		<-sp.settled
 		b.must(sp.err)
@@ -152,6 +155,22 @@ func TestAStaleSpareIsNotUsed(t *testing.T) {
 	}
 }
 
+func TestASpareDoesNotBringBackAHiddenPath(t *testing.T) {
+	for _, name := range []string{"private", ".env"} {
+		b := newBench(t)
+		b.onHost("echo key > .env")
+		var c ptyexec.Command
+		b.must(b.sandbox.Confine(&c, b.access))
+		sp := newSpare(recipeOf(c.Launcher, b.access, b.settings.Limits))
+		b.must(os.RemoveAll(filepath.Join(b.dir, name)))
+		err := sp.start(t.TempDir(), enforcer)
+		sp.clear()
+		if _, gone := os.Lstat(filepath.Join(b.dir, name)); err == nil || gone == nil {
+			t.Errorf("%s: the start gave %v, and looking for it %v", name, err, gone)
+		}
+	}
+}
+
 // The test runs itself again in a mount namespace of its own, where it may mount.
 func TestAMountOnTheHostSpoilsASpare(t *testing.T) {
 	if os.Getenv("SPARE_TEST_MAY_MOUNT") == "" {
@@ -173,9 +192,18 @@ func TestAMountOnTheHostSpoilsASpare(t *testing.T) {
 	b.expect("", "", false)
 	b.expect("ls disk", "", true)
 	b.must(unix.Mount("tmpfs", b.dir+"/disk", "tmpfs", 0, ""))
-	defer func() { b.must(unix.Unmount(b.dir+"/disk", unix.MNT_DETACH)) }()
 	b.onHost("touch disk/file")
 	b.expect("ls disk", "file", false)
+
+	holders := b.ready()
+	b.must(unix.Unmount(b.dir+"/disk", unix.MNT_DETACH))
+	for _, sp := range holders {
+		select {
+		case <-sp.dismissed:
+		case <-time.After(time.Minute):
+			t.Error("an idle spare keeps the disk mounted")
+		}
+	}
 }
 
 func ownMounts() *unix.SysProcAttr {

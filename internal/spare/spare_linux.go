@@ -39,8 +39,9 @@ func newSpare(r *recipe) *spare {
 }
 
 // keep starts the spare, and clears it away once it is dismissed. So a call
-// waits neither for a sandbox to be made nor for one to be torn down.
-func (sp *spare) keep(dir string, q *quota.Enforcer) {
+// waits neither for a sandbox to be made nor for one to be torn down. Until then
+// it calls review from time to time.
+func (sp *spare) keep(dir string, q *quota.Enforcer, review func(*spare)) {
 	select {
 	case <-sp.dismissed:
 		sp.err = errDismissed
@@ -52,7 +53,18 @@ func (sp *spare) keep(dir string, q *quota.Enforcer) {
 	}
 	close(sp.settled)
 
-	<-sp.dismissed
+	for waiting := true; waiting; {
+		select {
+		case <-sp.dismissed:
+			waiting = false
+		case <-time.After(reviewEvery):
+			review(sp)
+		}
+	}
+	sp.clear()
+}
+
+func (sp *spare) clear() {
 	if sp.init != nil {
 		sp.init.Close()
 	}
@@ -68,6 +80,11 @@ func (sp *spare) keep(dir string, q *quota.Enforcer) {
 }
 
 func (sp *spare) start(dir string, q *quota.Enforcer) (err error) {
+	for _, path := range sp.recipe.covered() {
+		if _, err := os.Lstat(path); err != nil { // bubblewrap would put an empty one back
+			return err
+		}
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
