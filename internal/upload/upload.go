@@ -31,14 +31,17 @@ const (
 
 // Store is a directory of uploads. It is safe for concurrent use.
 type Store struct {
-	dir string
+	dir    string
+	opened time.Time
 
 	mu      sync.Mutex
 	writers map[string]*os.File // by partial file: the request that may write it
 }
 
 // NewStore returns the store in dir, which is created when first needed.
-func NewStore(dir string) *Store { return &Store{dir: dir, writers: map[string]*os.File{}} }
+func NewStore(dir string) *Store {
+	return &Store{dir: dir, opened: time.Now(), writers: map[string]*os.File{}}
+}
 
 // Part is one request's share of an upload.
 type Part struct {
@@ -180,7 +183,31 @@ func (s *Store) Take(u Sealed) (*os.File, error) {
 		return nil, errors.New("the upload has expired; send it again")
 	}
 	s.Discard(u)
-	return f, err
+	if err != nil {
+		return nil, err
+	}
+	if err := s.verify(f, u); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// verify hashes an upload again if it is from before the host started. Sealing
+// does not sync, so a power cut may have taken a part of it.
+func (s *Store) verify(f *os.File, u Sealed) error {
+	info, err := f.Stat()
+	if err != nil || info.Size() == u.Bytes && info.ModTime().After(s.opened) {
+		return err
+	}
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.NewSectionReader(f, 0, info.Size())); err != nil {
+		return err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != u.SHA256 {
+		return errors.New("the upload was damaged while it waited, and nothing was written; send it again")
+	}
+	return nil
 }
 
 // Discard removes a sealed upload, if it is still there.
