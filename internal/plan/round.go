@@ -143,7 +143,11 @@ func (a *attempt) examine(ctx context.Context, round *Round) (err error) {
 	w := a.task.Worktree
 	if w != nil {
 		if round.Commit != "" { // what its checks left is no part of the work
-			if _, err := w.Inspect(ctx, a.env, round.Commit); err != nil && !errors.Is(err, agent.ErrUnfit) {
+			if _, err := w.Inspect(ctx, a.env, round.Commit); err != nil {
+				return asFindings(err)
+			}
+			round.Commit = "" // or a seal that is cut short would pass for the checks' doing
+			if err := a.save(); err != nil {
 				return err
 			}
 		}

@@ -109,16 +109,16 @@ func (r *run) begin() error {
 func (r *run) allTasks(ctx context.Context) error {
 	r.setBoxes()
 	defer r.setBoxes() // an agent that works in place can reach them
+	var left []*agent.Worktree
 	for _, w := range r.Orphans {
-		if w.Open(ctx, r.env) == nil {
-			remark, _ := w.Shelve(ctx, r.env, "Unfinished work") // the remark tells of a failure too
-			r.say("a task that the plan no longer has: %s", remark)
+		if !r.shelveOrphan(ctx, w) {
+			left = append(left, w)
 		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	r.Orphans = nil
+	r.Orphans = left
 	for i := range r.Tasks {
 		t := &r.Tasks[i]
 		if t.State != Done {
@@ -132,6 +132,22 @@ func (r *run) allTasks(ctx context.Context) error {
 		r.tidy(ctx, t)
 	}
 	return nil
+}
+
+// shelveOrphan puts away the work of a task that the plan no longer has. It
+// reports false if the next run should try again.
+func (r *run) shelveOrphan(ctx context.Context, w *agent.Worktree) bool {
+	err := w.Open(ctx, r.env)
+	if errors.Is(err, agent.ErrGone) || errors.Is(err, agent.ErrInPlace) {
+		return true
+	}
+	if err != nil {
+		r.say("a task that the plan no longer has keeps the branch %s for now: %v", w.Branch(), err)
+		return false
+	}
+	remark, err := w.Shelve(ctx, r.env, "Unfinished work")
+	r.say("a task that the plan no longer has: %s", remark) // the remark tells of a failure too
+	return err == nil
 }
 
 // setBoxes mirrors the record in the file. A run does not depend on that.
