@@ -53,9 +53,8 @@ vulnerabilities:
 	scripts/vulnerabilities go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
 
 # What -short leaves out is many times slower under the race detector, and runs without it. The slowest start first.
-# SQLite, which is C turned into Go, is not instrumented, which saves a quarter of the time.
 test-go: test-programs $(NODE_MODULES)
-	go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -short ./server ./e2e ./...
+	go test -race -short ./server ./e2e ./...
 	go test ./internal/command ./internal/termtext ./internal/tunnel
 	go test -run TestNothingLeaks ./server
 
