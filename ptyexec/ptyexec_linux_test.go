@@ -27,7 +27,7 @@ func TestOutputAndExitCode(t *testing.T) {
 		"signal":              {terminal(), "kill -KILL $$", "", 137},
 		"exact stdin":         {withStdin, "wc -c", "300000\n", 0},
 		"a filter finishes":   {terminal(), "exec > >(sort); echo b; echo a", "a\nb\n", 0},
-		"a slow one too":      {terminal(), "exec > >(while read l; do sleep 0.3; echo $l; done); seq 5", "1\n2\n3\n4\n5\n", 0},
+		"a slow one too":      {terminal(), "exec > >(while read l; do sleep 0.45; echo $l; done); seq 4", "1\n2\n3\n4\n", 0},
 		"under timeout":       {terminal(), "timeout 20 stty -echo; echo $?; stty echo; echo $?", "0\n0\n", 0},
 		"no other descriptor": {Command{Launcher: []string{"sh", "-c", `exec "$@" 7</`, "sh", os.Args[0]}}, "ls /proc/$$/fd; :", "0\n1\n2\n", 0},
 		"last megabyte":       {terminal(), "head -c 1000000 /dev/zero | tr '\\0' x", strings.Repeat("x", 1_000_000), 0},

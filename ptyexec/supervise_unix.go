@@ -96,7 +96,8 @@ func (s *supervisor) obey(orders *json.Decoder) {
 // linger returns the names of the processes that did not end with the command.
 func (s *supervisor) linger() []string {
 	var left []process
-	for began, again, draining := time.Now(), true, false; again; {
+	var lastDraining time.Time // a filter that has read its last line has yet to pass it on
+	for began, again := time.Now(), true; again; {
 		select {
 		case <-s.empty:
 			return nil
@@ -107,9 +108,10 @@ func (s *supervisor) linger() []string {
 		case <-time.After(lingerStep):
 		}
 		left = descendants(os.Getpid())
-		wasDraining := draining // then its last line may still be on its way
-		draining = slices.ContainsFunc(left, process.draining)
-		again = (draining || wasDraining) && time.Since(began) < lingerDraining ||
+		if slices.ContainsFunc(left, process.draining) {
+			lastDraining = time.Now()
+		}
+		again = time.Since(lastDraining) < lingerWorking && time.Since(began) < lingerDraining ||
 			slices.ContainsFunc(left, process.working) && time.Since(began) < lingerWorking
 	}
 	var names []string
