@@ -190,6 +190,10 @@ func (p *parser) readArguments(header marker, body []string) (json.RawMessage, e
 	if err != nil {
 		return nil, err
 	}
+	named := slices.ContainsFunc(body, func(line string) bool {
+		m, _ := parseMarker(line)
+		return m.id == header.id && m.word == t.Body
+	})
 	name, first := t.Body, true
 	for {
 		var next marker
@@ -200,7 +204,7 @@ func (p *parser) readArguments(header marker, body []string) (json.RawMessage, e
 		if n < 0 {
 			n = len(body)
 		}
-		if text := p.fence.join(body[:n]); !first || isBody(t, args, text) {
+		if text := p.fence.join(body[:n]); !first || isBody(t, args, text, named) {
 			if err := setText(t, args, name, text); err != nil {
 				return nil, err
 			}
@@ -224,12 +228,12 @@ func check(t *tool.Tool, args arguments) (json.RawMessage, error) {
 }
 
 // isBody reports whether the text under a header is an argument, and not just
-// the space between two markers.
-func isBody(t *tool.Tool, args map[string]any, text string) bool {
+// the space between two markers. named is whether the body has a marker of its own.
+func isBody(t *tool.Tool, args map[string]any, text string, named bool) bool {
 	switch {
 	case strings.TrimSpace(text) != "":
 		return true
-	case args[t.Body] != nil:
+	case named || args[t.Body] != nil:
 		return false
 	}
 	// An empty file can be written, and a bare Enter typed.

@@ -32,6 +32,8 @@ var calls = map[string]struct{ text, want string }{
 	},
 	"argv and no body": {"#farhand run a argv=echo,\"a, b\",3\n\n#farhand end a", `run a {"argv":["echo","a, b","3"]}`},
 	"second text":      {"#farhand run a\ncat\n#farhand stdin a\nx\n#farhand end a", `run a {"script":"cat\n","stdin":"x\n"}`},
+	"named body":       {"#farhand edit a path=f\n#farhand old a\nx\n#farhand new a\ny\n#farhand end a", `edit a {"new":"y","old":"x","path":"f"}`},
+	"named body, last": {"#farhand edit a path=f\n\n#farhand new a\ny\n#farhand old a\nx\n#farhand end a", `edit a {"new":"y","old":"x","path":"f"}`},
 	"bare Enter":       {"#farhand job a id=7\n\n#farhand end a", `job a {"id":"7","input":"\n"}`},
 	"body is untouched": {
 		"```\n#farhand run a\n\t<&\u00a0\u200b \\n \n```\n#farhand end b\n#farhand end a\n```",
