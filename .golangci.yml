@@ -63,6 +63,10 @@ linters:
       - path: (_test\.go|test/[^/]*\.go|^e2e/.*)$ # tests and their helpers do not ship
         linters:
           - gosec
+      - path: _(darwin|windows)\.go$ # system calls that x/sys does not wrap take their buffers as unsafe pointers
+        linters:
+          - gosec
+        text: "^G103:"
 
 formatters:
   enable:

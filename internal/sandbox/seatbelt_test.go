@@ -205,7 +205,7 @@ func TestSeatbeltProfile(t *testing.T) {
 func TestSelfTestCatchesASeatbeltThatConfinesNothing(t *testing.T) {
 	m := newMachine(t)
 	m.caught(m.sandboxBy(m.fake("sandbox-exec", unconfining)), "a file outside it can be read, and a file outside it can be written, and a port of this machine can be reached;")
-	m.caught(m.sandboxBy(m.fake("sandbox-exec", "exit 0")), "its test did not finish")
+	m.caught(m.sandboxBy(m.fake("does-nothing", "exit 0")), "its test did not finish")
 	m.caught(m.sandboxBy(m.fake("sandbox-exec", "echo sandbox_apply: refused >&2; exit 71")), "does not start (exit code 71: sandbox_apply: refused)")
 }
 

@@ -71,7 +71,8 @@ func stampOf(st *unix.Stat_t) stamp {
 	case unix.S_IFLNK:
 		k = link
 	}
-	return stamp{Kind: k, Mode: uint16(st.Mode & 0o7777), Inode: st.Ino, Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano()}
+	mode := uint16(st.Mode & 0o7777) //nolint:unconvert,nolintlint // Mode is wider on Linux
+	return stamp{Kind: k, Mode: mode, Inode: st.Ino, Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano()}
 }
 
 func (f folder) names() ([]string, error) {

@@ -85,7 +85,7 @@ func TestEveryWriteCanBeRefused(t *testing.T) {
 			if entries, _ := os.ReadDir(w.abs("hooks")); !errors.Is(err, refusal) || len(entries) != 2 {
 				t.Errorf("got %v, and %v", err, entries)
 			}
-			must(t, errors.Join(w.put("plain", "x"), w.put("$SCRATCH/hooks/new", "x")))
+			must(t, errors.Join(w.put("plain", "text"), w.put("$SCRATCH/hooks/new", "x")))
 			w.RefuseWrite = nil
 			must(t, write(w))
 		})

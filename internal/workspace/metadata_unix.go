@@ -24,7 +24,7 @@ func impersonate(f, old *os.File) bool {
 	if (is.Uid != was.Uid || is.Gid != was.Gid) && unix.Fchown(fd, int(was.Uid), int(was.Gid)) != nil {
 		return false
 	}
-	return copyAttributes(fd, oldFD) == nil && unix.Fchmod(fd, uint32(was.Mode&0o7777)) == nil //nolint:unconvert // Mode is narrower on macOS
+	return copyAttributes(fd, oldFD) == nil && unix.Fchmod(fd, uint32(was.Mode&0o7777)) == nil //nolint:unconvert,nolintlint // Mode is narrower on macOS
 }
 
 func copyAttributes(to, from int) error {
