@@ -201,7 +201,7 @@ test("a subagent's tab", async (t) => {
     assert.equal(times().length, 25);
     // A tab may be slow to send after its turn has come, so one gap can be short, but not the sum.
     assert.ok(Math.max(...times()) - Math.min(...times()) > 22 * 2000);
-    await drafted(page, /a0 status=running/);
+    await drafted(page, /a[01] status=running/); // Either may have got far enough ahead to finish.
     await answerQuestion(context, 'Allow');
     for (const id of ['a0', 'a1']) await drafted(page, new RegExp(`${id} status=ok exit=0`));
 
