@@ -18,7 +18,7 @@ func TestWineHostDialsLinuxRelay(t *testing.T) {
 	if os.Getenv("WINEPREFIX") == "" {
 		t.Skip("there is no Wine prefix; run `make test-wine`")
 	}
-	exe, state := filepath.Join(t.TempDir(), "farhand.exe"), t.TempDir()
+	exe, state, workspace := filepath.Join(t.TempDir(), "farhand.exe"), t.TempDir(), t.TempDir()
 	build := exec.Command("go", "build", "-o", exe, "../cmd/farhand")
 	build.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
@@ -30,7 +30,7 @@ func TestWineHostDialsLinuxRelay(t *testing.T) {
 		return cmd
 	}
 	host := newDaemon(t)
-	host.launch(farhand("up", "--workspace", "Z:"+t.TempDir(), "--listen", "127.0.0.1:0", "--relay", startRelay(t).url))
+	host.launch(farhand("up", "--workspace", "Z:"+workspace, "--listen", "127.0.0.1:0", "--relay", startRelay(t).url))
 
 	operator := ht.Operator(t, state)
 	agent := operator.Agent("agent").At(operator.Relayed())
@@ -45,7 +45,8 @@ func TestWineHostDialsLinuxRelay(t *testing.T) {
 	}
 
 	ht.JSON[any](operator, "POST", "/v1/rules", ht.Args{"prefix": "cmd", "needs": []string{"host"}})
-	execute := farhand("exec", "--", "cmd", "/c", "echo hello& exit 3")
+	ht.WriteFile(t, filepath.Join(workspace, "hello.cmd"), "@echo hello\r\n@exit 3\r\n")
+	execute := farhand("exec", "--", "cmd", "/c", "hello.cmd") // no rule covers an argument that holds a script
 	if out, _ := execute.CombinedOutput(); execute.ProcessState.ExitCode() != 3 || !strings.Contains(string(out), "hello") {
 		t.Errorf("exec: %v: %s", execute.ProcessState, out)
 	}
