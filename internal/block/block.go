@@ -126,14 +126,24 @@ func (p *parser) problem(index int, err error) {
 	p.Problems = append(p.Problems, Problem{Line: index + 1, Message: err.Error()})
 }
 
+// markedAfter returns the indexes of the markers with an id that follow start.
+func (p *parser) markedAfter(start int, id string) []int {
+	later, _ := slices.BinarySearch(p.marked[id], start+1)
+	return p.marked[id][later:]
+}
+
+// word returns the word of the marker at an index.
+func (p *parser) word(index int) string {
+	m, _ := parseMarker(p.lines[index])
+	return m.word
+}
+
 // findEnd returns the index of the block's end line. Failing that, it returns
 // where the block was begun again, or the end of the text.
 func (p *parser) findEnd(start int, header marker) (index int, found bool) {
-	marked := p.marked[header.id]
-	later, _ := slices.BinarySearch(marked, start+1)
-	for _, i := range marked[later:] {
-		if m, _ := parseMarker(p.lines[i]); m.word == "end" || m.word == header.word {
-			return i, m.word == "end"
+	for _, i := range p.markedAfter(start, header.id) {
+		if word := p.word(i); word == "end" || word == header.word {
+			return i, word == "end"
 		}
 	}
 	return len(p.lines), false
@@ -169,7 +179,7 @@ func (p *parser) block(start int, header marker) int {
 		p.problem(start, fmt.Errorf("block %.40[1]s is unfinished, so it was not run; write it again, ending with the line `#farhand end %.40[1]s`", header.id))
 		return p.beforeFenceEnd(start, end) // what looks like a block in there is its body
 	}
-	args, err := p.readArguments(header, p.lines[start+1:end])
+	args, err := p.readArguments(header, start, end)
 	if err != nil {
 		p.problem(start, fmt.Errorf("block %.40s: %w", header.id, err))
 	} else {
@@ -178,41 +188,30 @@ func (p *parser) block(start int, header marker) int {
 	return end
 }
 
-func (p *parser) readArguments(header marker, body []string) (json.RawMessage, error) {
+func (p *parser) readArguments(header marker, start, end int) (json.RawMessage, error) {
 	t, err := tool.Lookup(header.word)
 	if err != nil {
 		return nil, err
 	}
-	if !utf8.ValidString(header.rest) || slices.ContainsFunc(body, func(line string) bool { return !utf8.ValidString(line) }) {
+	if !utf8.ValidString(header.rest) || slices.ContainsFunc(p.lines[start+1:end], func(line string) bool { return !utf8.ValidString(line) }) {
 		return nil, errors.New("it is not valid UTF-8, and would be changed; send the text as UTF-8")
 	}
 	args, err := parseHeader(t, header.rest)
 	if err != nil {
 		return nil, err
 	}
-	named := slices.ContainsFunc(body, func(line string) bool {
-		m, _ := parseMarker(line)
-		return m.id == header.id && m.word == t.Body
-	})
-	name, first := t.Body, true
-	for {
-		var next marker
-		n := slices.IndexFunc(body, func(line string) bool {
-			next, _ = parseMarker(line)
-			return next.id == header.id
-		})
-		if n < 0 {
-			n = len(body)
-		}
-		if text := p.fence.join(body[:n]); !first || isBody(t, args, text, named) {
+	// The block's markers, its end line last, each close a text.
+	marked := p.markedAfter(start, header.id)
+	marked = marked[:slices.Index(marked, end)+1]
+	named := slices.ContainsFunc(marked, func(i int) bool { return p.word(i) == t.Body })
+	name, from := t.Body, start
+	for _, to := range marked {
+		if text := p.fence.join(p.lines[from+1 : to]); from != start || isBody(t, args, text, named) {
 			if err := setText(t, args, name, text); err != nil {
 				return nil, err
 			}
 		}
-		if n == len(body) {
-			break
-		}
-		name, first, body = next.word, false, body[n+1:]
+		name, from = p.word(to), to
 	}
 	return check(t, args)
 }
