@@ -66,7 +66,7 @@ func (w *Worktree) Advance(ctx context.Context, env *tool.Env, commit string) er
 // Retire removes a closed worktree and its branch, or what is left of them.
 func (w *Worktree) Retire(ctx context.Context, env *tool.Env) error {
 	err := w.Open(ctx, env)
-	if errors.Is(err, ErrGone) || errors.Is(err, ErrInPlace) {
+	if NothingToOpen(err) {
 		return nil
 	}
 	if err != nil {

@@ -31,6 +31,10 @@ var (
 	ErrNotMerged = errors.New("not merged")
 )
 
+// NothingToOpen reports whether an error of [Worktree.Open] means that there is
+// no such worktree, and not that opening it failed.
+func NothingToOpen(err error) bool { return errors.Is(err, ErrGone) || errors.Is(err, ErrInPlace) }
+
 // Worktree is a branch of a workspace, checked out in a clone, so that whoever
 // works there needs no right to the user's repository. Every step that runs git
 // is a run beneath the call that env belongs to, since the host believes nothing

@@ -138,7 +138,7 @@ func (r *run) allTasks(ctx context.Context) error {
 // reports false if the next run should try again.
 func (r *run) shelveOrphan(ctx context.Context, w *agent.Worktree) bool {
 	err := w.Open(ctx, r.env)
-	if errors.Is(err, agent.ErrGone) || errors.Is(err, agent.ErrInPlace) {
+	if agent.NothingToOpen(err) {
 		return true
 	}
 	if err != nil {
@@ -193,7 +193,7 @@ func (r *run) task(ctx context.Context, t *Progress) error {
 // open gives t the worktree that it had or, failing that, a new one or none.
 func (r *run) open(ctx context.Context, t *Progress) error {
 	if t.Worktree != nil {
-		if err := t.Worktree.Open(ctx, r.env); !errors.Is(err, agent.ErrGone) && !errors.Is(err, agent.ErrInPlace) {
+		if err := t.Worktree.Open(ctx, r.env); !agent.NothingToOpen(err) {
 			return errors.Join(err, r.save())
 		}
 	}
