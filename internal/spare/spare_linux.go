@@ -53,15 +53,15 @@ func (sp *spare) keep(dir string, q *quota.Enforcer, review func(*spare)) {
 	}
 	close(sp.settled)
 
-	for waiting := true; waiting; {
+	for {
 		select {
 		case <-sp.dismissed:
-			waiting = false
+			sp.clear()
+			return
 		case <-time.After(reviewEvery):
 			review(sp)
 		}
 	}
-	sp.clear()
 }
 
 func (sp *spare) clear() {
